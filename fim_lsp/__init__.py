@@ -1,0 +1,1 @@
+"""Local fill-in-the-middle code completion for LSP editors."""

@@ -1,0 +1,25 @@
+"""One file per command. They parse and print, and import what is heavy only when they run."""
+
+import sys
+
+import typer
+
+from fim_lsp.cli import complete, models, serve
+from fim_lsp.errors import UserError
+
+app = typer.Typer(
+    help="Local, offline code completion for any LSP editor.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(complete.complete)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"fim-lsp: {error}")

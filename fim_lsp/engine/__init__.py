@@ -1,0 +1,1 @@
+"""Runs the model. The rest of the program knows only `interface` and `process`."""

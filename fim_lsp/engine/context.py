@@ -1,0 +1,113 @@
+"""A llama.cpp context: evaluates batches of tokens, and edits the sequences of its KV cache."""
+
+import ctypes
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import llama_cpp.llama_cpp as llama
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+
+from fim_lsp.engine.weights import Weights, first_error
+from fim_lsp.errors import UserError
+
+MAX_OUTPUTS = 16
+# Generation is bound by memory, which more cores than this do not speed up.
+MAX_THREADS = 8
+_ABORTED = 2
+
+Logits = NDArray[np.float32]
+
+
+class Interrupted(Exception):
+    """The task is no longer wanted."""
+
+
+class Run(NamedTuple):
+    """Tokens to append to one sequence. The last `outputs` of them give logits."""
+
+    sequence: int
+    position: int
+    tokens: Sequence[int]
+    outputs: int
+
+
+def default_threads() -> int:
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else MAX_THREADS
+    return min(psutil.cpu_count(logical=False) or 1, allowed, MAX_THREADS)
+
+
+class Context:
+    def __init__(self, weights: Weights, cells: int, sequences: int, threads: int) -> None:
+        # On a CPU a larger batch is no faster, and delays a cancel.
+        self.batch_tokens = 512 if weights.gpu else 64
+        params = llama.llama_context_default_params()
+        params.n_ctx = cells
+        params.n_batch = params.n_ubatch = self.batch_tokens
+        params.n_seq_max = sequences
+        params.n_outputs_max = max(MAX_OUTPUTS, sequences)
+        params.n_threads = params.n_threads_batch = threads
+        params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
+        params.kv_unified = True  # Sequences share the cells of their common prefix.
+        params.swa_full = True  # Otherwise a sliding window cannot be cut back.
+        params.no_perf = True
+        handle = llama.llama_init_from_model(weights.handle, params)
+        if not handle:
+            raise UserError(
+                f"Cannot set the model up: {first_error()}. "
+                "Lower cache_tokens or gpu_layers, or choose a smaller model."
+            )
+        self._handle = handle
+        memory = llama.llama_get_memory(handle)
+        assert memory is not None
+        self._memory = memory
+        self._batch = llama.llama_batch_init(self.batch_tokens, 0, 1)
+        self._width = len(weights.vocabulary.pieces)
+        self.cells = cells
+        self.seconds = 0.0
+
+    def evaluate(
+        self, runs: Sequence[Run], abort: Callable[[], bool] | None = None
+    ) -> list[Logits]:
+        """One batch. `abort` is polled between the model's operations."""
+        batch, rows, size = self._batch, [], 0
+        for run in runs:
+            for i, token in enumerate(run.tokens):
+                batch.token[size], batch.pos[size] = token, run.position + i
+                batch.n_seq_id[size], batch.seq_id[size][0] = 1, run.sequence
+                batch.logits[size] = wanted = i >= len(run.tokens) - run.outputs
+                if wanted:
+                    rows.append(size)
+                size += 1
+        batch.n_tokens = size
+        callback = llama.ggml_abort_callback((lambda _: abort()) if abort else 0)
+        llama.llama_set_abort_callback(self._handle, callback, ctypes.c_void_p())
+        start = time.perf_counter()
+        status = llama.llama_decode(self._handle, batch)
+        llama.llama_synchronize(self._handle)
+        self.seconds += time.perf_counter() - start
+        if status == _ABORTED:
+            raise Interrupted
+        if status != 0:
+            raise RuntimeError(f"llama_decode returned {status}: {first_error()}")
+        return [self._logits(row) for row in rows]
+
+    def cut(self, sequence: int, keep: int) -> int:
+        """Returns how many tokens are left: none, for a recurrent model that cannot step back."""
+        if llama.llama_memory_seq_rm(self._memory, sequence, keep, -1):
+            return keep
+        llama.llama_memory_seq_rm(self._memory, sequence, -1, -1)
+        return 0
+
+    def copy(self, source: int, target: int) -> None:
+        self.cut(target, 0)
+        llama.llama_memory_seq_cp(self._memory, source, target, -1, -1)
+
+    def _logits(self, row: int) -> Logits:
+        pointer = ctypes.cast(llama.llama_get_logits_ith(self._handle, row), ctypes.c_void_p)
+        logits = np.empty(self._width, np.float32)
+        ctypes.memmove(logits.ctypes.data, pointer, logits.nbytes)
+        return logits

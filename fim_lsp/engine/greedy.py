@@ -1,0 +1,55 @@
+"""The one likeliest answer, for as long as it is likely."""
+
+import time
+from functools import partial
+
+from fim_lsp.engine.drafts import Drafter
+from fim_lsp.engine.healing import heal
+from fim_lsp.engine.interface import Candidate, Task
+from fim_lsp.engine.paths import Path, conclude
+from fim_lsp.engine.scorer import Distribution, Scorer, Tokens
+from fim_lsp.prompt.vocabulary import Vocabulary
+
+
+def decode_greedily(
+    task: Task, pending: bytes, scorer: Scorer, vocabulary: Vocabulary, drafter: Drafter
+) -> Candidate:
+    path = Path()
+
+    def ask(tokens: Tokens, rest: bytes = b"") -> Distribution:
+        return scorer.after(
+            tokens, partial(drafter.draft, path.text, rest, task.reach.kind == "block")
+        )
+
+    def step() -> Path:
+        probabilities = ask(path.tokens).probabilities
+        token = int(probabilities.argmax())
+        return path.then(token, vocabulary.text_of(token), float(probabilities[token]))
+
+    longer = heal(pending, ask, vocabulary, 1)[0] if pending else step()
+    start = time.perf_counter()
+    while longer.probability >= task.confidence:
+        path = longer
+        if candidate := conclude(path, task, vocabulary):
+            return candidate
+        if task.deadline_ms and 1000 * (time.perf_counter() - start) > task.deadline_ms:
+            return path.ended("deadline", beyond=b"_")  # For all we know, the word goes on.
+        longer = step()
+    return _sure_part(path, longer, ask(longer.tokens[:-1]), task, vocabulary)
+
+
+def _sure_part(
+    path: Path, longer: Path, last: Distribution, task: Task, vocabulary: Vocabulary
+) -> Candidate:
+    """The last token is in doubt, but its rivals may begin alike, as `)`, `):` and `),` do."""
+    token, added = longer.tokens[-1], longer.text[len(path.text) :]
+    piece, per_share = vocabulary.pieces[token], longer.probability / last.probabilities[token]
+    for length in range(len(added), 0, -1):
+        alike = vocabulary.starting_with(piece[: len(piece) - len(added) + length])
+        probability = float(per_share * last.probabilities[alike].sum())
+        if probability >= task.confidence:
+            part = Path(longer.tokens, path.text + added[:length], probability)
+            if reached := task.reach.end(part.text.decode(errors="replace")):
+                return part.ended(reached[1], reached[0])
+            return part.ended("unsure", beyond=added[length:])
+    return path.ended("unsure", beyond=added)

@@ -1,0 +1,99 @@
+"""What an engine is asked, and what it answers. All of it is plain data."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from fim_lsp.prompt.hole import Hole
+from fim_lsp.syntax.reach import Boundary, Reach
+
+MAX_CANDIDATES = 8
+MAX_ANSWER_TOKENS = 256
+
+End = Literal["eot", "unsure", "deadline", "budget", "repeat", Boundary]
+# The model itself brought these to an end.
+FINISHED: frozenset[End] = frozenset({"eot", "line", "scope", "suffix"})
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    model: str | None = None
+    threads: int | None = None
+    gpu_layers: int | None = None
+    cache_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    family: str
+    gpu: bool
+    threads: int
+    # llama.cpp's own list of the instructions that it was built for.
+    features: str
+    # Measured while loading: one token of a long prompt, and one generated token.
+    prompt_token_ms: float
+    answer_token_ms: float
+
+
+@dataclass(frozen=True)
+class Task:
+    hole: Hole
+    reach: Reach = field(default_factory=Reach)
+    # With none, the task only brings the prompt into the cache.
+    max_tokens: int = 0
+    # The answer ends where the probability of all of it falls below this.
+    confidence: float = 0.0
+    # Counted from the first generated token.
+    deadline_ms: float | None = None
+    candidates: int = 1
+    # Text that the answer may well repeat. It changes the speed, never the answer.
+    drafts: str = ""
+    # Nobody waits for it, so it is dropped even in the middle of a batch.
+    background: bool = False
+    # Spell the prompt out, and evaluate nothing.
+    show_prompt: bool = False
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    end: End
+    log_probability: float = 0.0
+    tokens: int = 0
+    # The model's best guess at what follows an unsure end; it tells whether a word is whole.
+    beyond: str = ""
+
+
+@dataclass
+class Usage:
+    prompt_tokens: int = 0
+    # Tokens that went through the model: those of the prompt, the answer's own, and drafts.
+    prompt_evaluated: int = 0
+    answer_evaluated: int = 0
+    drafts_evaluated: int = 0
+    # Time inside llama.cpp, and in the engine as a whole.
+    model_ms: float = 0.0
+    engine_ms: float = 0.0
+
+    def add(self, other: "Usage") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, value if name == "prompt_tokens" else getattr(self, name) + value)
+
+
+@dataclass(frozen=True)
+class Answer:
+    candidates: tuple[Candidate, ...]
+    usage: Usage = field(default_factory=Usage)
+    prompt: str = ""
+
+
+class Engine(Protocol):
+    """Failures are `UserError`s. A task is stopped by cancelling its coroutine."""
+
+    @property
+    def info(self) -> ModelInfo | None:
+        """None until the model is loaded."""
+
+    async def ready(self) -> ModelInfo: ...
+
+    async def run(self, task: Task) -> Answer: ...

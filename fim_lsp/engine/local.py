@@ -1,0 +1,92 @@
+"""A loaded model that answers tasks, in the process that holds llama.cpp."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import llama_cpp.llama_cpp as llama
+
+from fim_lsp.catalog.locate import Progress
+from fim_lsp.engine.beams import decode_beams
+from fim_lsp.engine.context import Context, Run, default_threads
+from fim_lsp.engine.drafts import Drafter
+from fim_lsp.engine.greedy import decode_greedily
+from fim_lsp.engine.interface import (
+    MAX_ANSWER_TOKENS,
+    Answer,
+    Candidate,
+    EngineOptions,
+    ModelInfo,
+    Task,
+)
+from fim_lsp.engine.scorer import SEQUENCES, SPARE_CELLS, Scorer
+from fim_lsp.engine.weights import Weights
+from fim_lsp.prompt.encoder import Encoder
+
+CPU_CELLS = 4096
+GPU_CELLS = 16384
+
+
+class LocalModel:
+    def __init__(self, path: Path, options: EngineOptions, progress: Progress) -> None:
+        weights = Weights(
+            path, options.gpu_layers, lambda done: progress("Loading the model", done)
+        )
+        threads = options.threads or default_threads()
+        cells = options.cache_tokens or (GPU_CELLS if weights.gpu else CPU_CELLS)
+        self.vocabulary = weights.vocabulary
+        self.context = Context(weights, cells, SEQUENCES, threads)
+        self._weights = weights
+        one, four, many = (
+            self._time_batch(size) for size in (1, 4, self.context.batch_tokens // 2)
+        )
+        self._draft_cost = (four - one) / 3 / one
+        self.info = ModelInfo(
+            name=path.stem,
+            family=weights.family.name,
+            gpu=weights.gpu,
+            threads=threads,
+            features=llama.llama_print_system_info().decode(),
+            prompt_token_ms=many / (self.context.batch_tokens // 2),
+            answer_token_ms=one,
+        )
+        self.scorer = Scorer(self.context, self.info.prompt_token_ms)
+        trained = max(weights.trained_tokens - MAX_ANSWER_TOKENS, weights.trained_tokens // 2)
+        limit = min(trained, cells * 3 // 4)
+        self._answer_cells = cells - limit
+        self.encoder = Encoder(weights.vocabulary, weights.family, limit)
+
+    def run(self, task: Task, interrupted: Callable[[], bool] = bool) -> Answer:
+        start, model_start = time.perf_counter(), self.context.seconds
+        room = self._answer_cells // task.candidates - SPARE_CELLS
+        task = replace(task, max_tokens=min(task.max_tokens, room))
+        prompt = self.encoder.encode(task.hole)
+        usage = self.scorer.begin(prompt, task, interrupted)
+        candidates: list[Candidate] = []
+        if task.show_prompt:
+            return Answer((), usage, self.encoder.render(prompt))
+        if not task.max_tokens:
+            self.scorer.after(())
+        elif task.candidates > 1:
+            candidates = decode_beams(task, prompt.pending, self.scorer, self.vocabulary)
+        else:
+            frame = task.hole.frame
+            sources = frame.suffix + task.drafts + frame.head
+            drafter = Drafter(self.vocabulary, sources, task.hole.tail, self._draft_cost)
+            candidates = [
+                decode_greedily(task, prompt.pending, self.scorer, self.vocabulary, drafter)
+            ]
+        usage.model_ms = 1000 * (self.context.seconds - model_start)
+        usage.engine_ms = 1000 * (time.perf_counter() - start)
+        return Answer(tuple(candidates), usage)
+
+    def _time_batch(self, size: int) -> float:
+        """Milliseconds; the better of two, since the first also pages the weights in."""
+        times = []
+        for _ in range(2):
+            start = self.context.seconds
+            self.context.evaluate([Run(0, 0, range(size), min(size, 4))])
+            self.context.cut(0, 0)
+            times.append(1000 * (self.context.seconds - start))
+        return min(times)

@@ -1,0 +1,121 @@
+"""The model's opinion of the next token, from memory or from as few evaluations as can be."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fim_lsp.common import common_start
+from fim_lsp.engine.context import Context, Interrupted, Logits, Run
+from fim_lsp.engine.interface import MAX_CANDIDATES, Task, Usage
+from fim_lsp.engine.places import PLACES, Place, Places
+from fim_lsp.prompt.encoder import Prompt
+
+REMEMBERED_BYTES = 32 << 20
+# Healing and drafts run a little ahead of the answer.
+SPARE_CELLS = 32
+SEQUENCES = PLACES + 2 * MAX_CANDIDATES
+# An aborted batch is lost, so a background batch must fit between two keys.
+BACKGROUND_BATCH_MS = 35.0
+
+Tokens = tuple[int, ...]
+
+
+class Distribution:
+    def __init__(self, logits: Logits) -> None:
+        self.logits = logits
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float32]:
+        # The floor keeps denormals, which are slow, and zeros, which have no logarithm, away.
+        weights: Logits = np.exp(np.maximum(self.logits - self.logits.max(), -60))
+        weights /= weights.sum()
+        del self.logits
+        return weights
+
+
+class Scorer:
+    def __init__(self, context: Context, prompt_token_ms: float) -> None:
+        self._context = context
+        self._places = Places(context)
+        self._remembered: OrderedDict[Tokens, Distribution] = OrderedDict()
+        affordable = int(BACKGROUND_BATCH_MS / prompt_token_ms) // 4 * 4
+        self._background_batch = min(max(affordable, 4), context.batch_tokens)
+
+    def begin(self, prompt: Prompt, task: Task, interrupted: Callable[[], bool]) -> Usage:
+        """Later calls continue this prompt, and are counted in the result."""
+        self._prompt, self._task, self._interrupted = prompt, task, interrupted
+        self._usage = Usage(prompt_tokens=len(prompt.tokens))
+        self._branches: dict[Tokens, int] = {}
+        for sequence in range(PLACES, SEQUENCES):
+            self._context.cut(sequence, 0)
+        return self._usage
+
+    def after(self, answer: Tokens, draft: Callable[[], list[int]] = list) -> Distribution:
+        """If that takes the model, the draft rides along, and later calls find its results."""
+        key = (*self._prompt.tokens, *answer)
+        if key not in self._remembered:
+            guess = draft()
+            self._usage.drafts_evaluated += len(guess)
+            self._usage.answer_evaluated -= len(guess)
+            for i, logits in enumerate(self._evaluate([*key, *guess], len(guess) + 1)):
+                self._remembered[(*key, *guess[:i])] = Distribution(logits)
+                if len(self._remembered) > REMEMBERED_BYTES // logits.nbytes:
+                    self._remembered.popitem(last=False)
+        self._remembered.move_to_end(key)
+        return self._remembered[key]
+
+    def after_each(self, answers: Sequence[Tokens]) -> list[Distribution]:
+        """One batch for all, each going on from an answer of the last call, or from the prompt."""
+        self._stop_if_interrupted()
+        prompt, old = self._prompt.tokens, self._branches
+        if not old:
+            self._trunk = self._hold(prompt).sequence
+        free = [sequence for sequence in range(PLACES, SEQUENCES) if sequence not in old.values()]
+        self._branches = dict(zip(answers, free, strict=False))
+        runs = []
+        for answer, sequence in self._branches.items():
+            known = len(answer) - 1 if answer[:-1] in old else 0
+            self._context.copy(old[answer[:-1]] if known else self._trunk, sequence)
+            runs.append(Run(sequence, len(prompt) + known, answer[known:], 1))
+            self._usage.answer_evaluated += len(answer) - known
+        for sequence in old.values():
+            self._context.cut(sequence, 0)
+        return [Distribution(logits) for logits in self._context.evaluate(runs)]
+
+    def _hold(self, tokens: list[int]) -> Place:
+        """A place that holds these tokens and no more."""
+        place = self._claim(tokens, len(tokens))
+        self._append(place, tokens, 0)
+        return place
+
+    def _evaluate(self, tokens: list[int], outputs: int) -> list[Logits]:
+        return self._append(self._claim(tokens, len(tokens) - outputs), tokens, outputs)
+
+    def _claim(self, tokens: list[int], keep: int) -> Place:
+        room = self._task.candidates * (self._task.max_tokens + SPARE_CELLS)
+        place = self._places.claim(self._prompt.tokens, self._prompt.fixed, room)
+        self._places.cut(place, min(common_start(place.tokens, tokens), keep))
+        return place
+
+    def _append(self, place: Place, tokens: list[int], outputs: int) -> list[Logits]:
+        # A wanted batch always runs to its end: fast typing would otherwise starve a cold prompt.
+        abort = self._interrupted if self._task.background else None
+        size = self._background_batch if abort else self._context.batch_tokens
+        logits: list[Logits] = []
+        while (start := len(place.tokens)) < len(tokens):
+            self._stop_if_interrupted()
+            batch = tokens[start : start + size]
+            wanted = max(0, start + len(batch) - (len(tokens) - outputs))
+            logits += self._context.evaluate([Run(place.sequence, start, batch, wanted)], abort)
+            place.tokens += batch
+            of_prompt = min(len(batch), max(0, len(self._prompt.tokens) - start))
+            self._usage.prompt_evaluated += of_prompt
+            self._usage.answer_evaluated += len(batch) - of_prompt
+        return logits
+
+    def _stop_if_interrupted(self) -> None:
+        if self._interrupted():
+            raise Interrupted

@@ -1,0 +1,1 @@
+"""The only place that knows pygls and lsprotocol: snapshots in, edits out."""

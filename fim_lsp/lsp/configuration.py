@@ -1,0 +1,60 @@
+"""Merges the settings that an editor sends with the user's own."""
+
+from collections.abc import Mapping
+
+from fim_lsp.catalog.entries import ENTRIES
+from fim_lsp.errors import UserError
+from fim_lsp.settings import Settings, check, read_settings_file, settings_file
+
+SECTION = "fim-lsp"
+
+
+class Configuration:
+    """A later layer wins: the file, initialization options, changes, the command line."""
+
+    def __init__(self, command_line: Mapping[str, object]) -> None:
+        self._command_line = command_line
+        self._initial: dict[str, object] = {}
+        self._changed: dict[str, object] = {}
+        self._reported: set[str] = set()
+
+    def initialize(self, options: object) -> None:
+        if isinstance(options, dict):
+            section = options.get(SECTION)
+            self._initial = section if isinstance(section, dict) else options
+
+    def change(self, settings: object) -> None:
+        if isinstance(settings, dict):
+            # Some editors send every server's settings to all.
+            known = {k: v for k, v in settings.items() if k in Settings.model_fields}
+            section = settings.get(SECTION)
+            self._changed = section if isinstance(section, dict) else known or self._changed
+
+    def resolve(self) -> tuple[Settings, list[str]]:
+        """Bad values are left out, and each is reported once."""
+        problems, saved, changed = [], {}, dict(self._changed)
+        try:
+            saved = read_settings_file()
+        except UserError as error:
+            problems.append(str(error))
+        # These may come from a cloned repository, which must not have a file of its own loaded.
+        if changed.get("model") not in (None, self._initial.get("model"), *ENTRIES):
+            del changed["model"]
+            problems.append(
+                "Workspace settings can name only a model of the catalogue. Give a model file in "
+                f"{settings_file()}, in the initialization options, or with --model."
+            )
+        layers = {
+            str(settings_file()): saved,
+            "the initialization options": self._initial,
+            "the editor's settings": changed,
+            "the command line": self._command_line,
+        }
+        merged: dict[str, object] = {}
+        for source, values in layers.items():
+            good, bad = check(values, source)
+            merged |= good
+            problems += bad
+        new = [problem for problem in problems if problem not in self._reported]
+        self._reported = set(problems)
+        return Settings.model_validate(merged), new

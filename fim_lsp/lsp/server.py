@@ -1,0 +1,116 @@
+"""Binds each LSP method to the session."""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from fim_lsp.errors import UserError
+from fim_lsp.lsp.protocol import Protocol
+from fim_lsp.lsp.session import Session
+
+log = logging.getLogger("fim_lsp")
+NOTEBOOKS = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook("*")])
+
+
+class Server(LanguageServer):
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """Says where, but not what: an exception's text may quote the user's code."""
+        cause = error.__context__ or error
+        log.error(
+            "%s in\n%s", type(cause).__name__, "".join(traceback.format_tb(cause.__traceback__))
+        )
+
+
+def create_server(command_line: Mapping[str, object]) -> Server:
+    server = Server(
+        "fim-lsp", version("fim-lsp"), protocol_cls=Protocol, notebook_document_sync=NOTEBOOKS
+    )
+    session = Session(server, command_line)
+    documents = session.documents
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        session.initialize(params)
+
+    @server.feature(types.INITIALIZED)
+    def initialized(_: object) -> None:
+        session.apply_settings()
+
+    @server.feature(types.SHUTDOWN)
+    def shutdown(_: object) -> None:
+        session.stop()
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def change_configuration(params: types.DidChangeConfigurationParams) -> None:
+        session.configuration.change(params.settings)
+        session.apply_settings()
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def change_folders(_: object) -> None:
+        session.find_roots()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def open_document(params: types.DidOpenTextDocumentParams) -> None:
+        documents.open(params.text_document)
+        session.warm(params.text_document.uri)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def change_document(params: types.DidChangeTextDocumentParams) -> None:
+        documents.change(params.text_document.uri, list(params.content_changes))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def close_document(params: types.DidCloseTextDocumentParams) -> None:
+        documents.close(params.text_document.uri)
+        if session.suggester:
+            session.suggester.forget(params.text_document.uri)
+
+    @server.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)
+    def open_notebook(params: types.DidOpenNotebookDocumentParams) -> None:
+        documents.open_notebook(params)
+
+    @server.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)
+    def change_notebook(params: types.DidChangeNotebookDocumentParams) -> None:
+        documents.change_notebook(params)
+
+    @server.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)
+    def close_notebook(params: types.DidCloseNotebookDocumentParams) -> None:
+        documents.close_notebook(params)
+
+    @server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())
+    async def complete(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
+        return await session.complete(params)
+
+    @server.feature("fim/cursor")
+    def move_cursor(params: Any) -> None:
+        position = types.Position(params.position.line, params.position.character)
+        session.warm(params.textDocument.uri, position)
+
+    @server.feature("fim/explain")
+    def explain(_: object) -> dict[str, object]:
+        return session.explain()
+
+    @server.feature("fim/lastPrompt")
+    async def last_prompt(_: object) -> dict[str, str]:
+        try:
+            return {"prompt": await session.suggester.last_prompt() if session.suggester else ""}
+        except UserError:
+            return {"prompt": ""}
+
+    return server
+
+
+def serve(command_line: Mapping[str, object]) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
+    log.setLevel(logging.INFO)
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs whole messages, with the code.
+    sys.setswitchinterval(0.0005)  # A thread that gathers context must not hold a key up.
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must stay out of the protocol.
+    create_server(command_line).start_io(stdout=channel)

@@ -1,0 +1,123 @@
+"""One editor's state: its settings, documents and engine, and the request at hand."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from fim_lsp.engine.process import EngineProcess
+from fim_lsp.errors import UserError
+from fim_lsp.lsp.buffer import Buffer, path_of
+from fim_lsp.lsp.configuration import Configuration
+from fim_lsp.lsp.documents import Documents
+from fim_lsp.lsp.status import Status
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.project import Project
+from fim_lsp.suggest.reasons import REASONS
+from fim_lsp.suggest.snapshot import Edit, Outcome, Snapshot
+from fim_lsp.suggest.suggester import Suggester
+
+# A cursor that is only passing through is not worth a prompt.
+WARM_AFTER_SECONDS = 0.3
+# How far into a newly opened file the prompt is read.
+OPENING_CHARS = 1500
+
+
+class Session:
+    def __init__(self, server: LanguageServer, command_line: Mapping[str, object]) -> None:
+        self.configuration = Configuration(command_line)
+        self.documents = Documents()
+        self.project = Project(documents=self.documents.all)
+        self.status = Status(server)
+        self.settings = Settings()
+        self.suggester: Suggester | None = None
+        self._server = server
+        self._engine: EngineProcess | None = None
+        self._request: asyncio.Task[object] | None = None
+        self._outcome, self._milliseconds = Outcome("none"), 0.0
+        self._splits_at_lf = False
+
+    def initialize(self, params: types.InitializeParams) -> None:
+        self.configuration.initialize(params.initialization_options)
+        encoding = self._server.workspace.position_encoding or "utf-16"
+        self.documents.encoding = types.PositionEncodingKind(encoding).value
+        # Neovim would keep the CR of a CRLF as part of the line.
+        self._splits_at_lf = bool(params.client_info and params.client_info.name == "Neovim")
+        self.find_roots()
+
+    def find_roots(self) -> None:
+        workspace = self._server.workspace
+        uris = list(workspace.folders) or [workspace.root_uri or ""]
+        self.project.roots = [path for uri in uris if (path := path_of(uri))]
+
+    def apply_settings(self) -> Suggester:
+        settings, problems = self.configuration.resolve()
+        for problem in problems:
+            self.status.say(problem)
+        if not self._engine or settings.engine != self.settings.engine:
+            self.stop()
+            self._engine = EngineProcess(settings.engine, self.status)
+        if not self.suggester or settings != self.settings:
+            if self.suggester:
+                self.suggester.rest()
+            self.settings, self.suggester = (
+                settings,
+                Suggester(self._engine, settings, self.project),
+            )
+        return self.suggester
+
+    def stop(self) -> None:
+        if self._engine:
+            self._engine.stop()
+
+    def warm(self, uri: str, position: types.Position | None = None) -> None:
+        busy = self._request and not self._request.done()
+        if (buffer := self.documents.buffers.get(uri)) and self.suggester and not busy:
+            # A file's start is also the start of the prompt for any place near it.
+            cursor = buffer.offset(position) if position else min(len(buffer.text), OPENING_CHARS)
+            self.suggester.warm(Snapshot(buffer.document, cursor), WARM_AFTER_SECONDS)
+
+    async def complete(
+        self, params: types.InlineCompletionParams
+    ) -> list[types.InlineCompletionItem]:
+        start = time.perf_counter()
+        if self._request:
+            self._request.cancel()  # pygls answers it with RequestCancelled.
+        self._request = asyncio.current_task()
+        buffer = self.documents.buffers.get(params.text_document.uri)
+        if buffer is None:
+            return []
+        snapshot = _snapshot(buffer, params)
+        self._outcome = Outcome("superseded")
+        try:
+            outcome = await (self.suggester or self.apply_settings()).suggest(snapshot)
+        except UserError as error:
+            self.status.say(str(error))
+            outcome = Outcome("failed")
+        if buffer.text is not snapshot.document.text:
+            raise asyncio.CancelledError  # Its ranges would point into text that has changed.
+        self._outcome, self._milliseconds = outcome, 1000 * (time.perf_counter() - start)
+        return [self._item(buffer, edit) for edit in outcome.edits]
+
+    def explain(self) -> dict[str, object]:
+        reason = self._outcome.reason
+        if reason in ("none", "loading", "failed") and self.status.failure:
+            return {"reason": "failed", "message": self.status.failure}
+        timings = {"total_ms": self._milliseconds} | asdict(self._outcome.usage)
+        return {"reason": reason, "message": REASONS[reason], "timings": timings}
+
+    def _item(self, buffer: Buffer, edit: Edit) -> types.InlineCompletionItem:
+        text = edit.text if self._splits_at_lf else edit.text.replace("\n", buffer.line_end)
+        span = types.Range(buffer.position(edit.start), buffer.position(edit.end))
+        return types.InlineCompletionItem(text, range=span)
+
+
+def _snapshot(buffer: Buffer, params: types.InlineCompletionParams) -> Snapshot:
+    cursor, selected = buffer.offset(params.position), None
+    if info := params.context.selected_completion_info:
+        selected = Edit(buffer.offset(info.range.start), buffer.offset(info.range.end), info.text)
+    invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
+    return Snapshot(buffer.document, cursor, invoked, buffer.deleted_at == cursor, selected)

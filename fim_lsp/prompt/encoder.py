@@ -1,0 +1,132 @@
+"""Lays a hole out as the tokens of a prompt."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from fim_lsp.errors import UserError
+from fim_lsp.prompt.families import Family
+from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Frame, Hole, Passage
+from fim_lsp.prompt.vocabulary import Vocabulary
+
+# Text is cut by characters first: long runs overflow the stack in some tokenizers.
+MAX_CHARS_PER_TOKEN = 8
+MAX_HEALED_TOKENS = 8
+# The sentinels, BOS, a leading space, and the names of the repository and the file.
+OVERHEAD_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    # Typed bytes that healing took off the end; the answer must begin with them.
+    pending: bytes
+    # How many leading tokens typing leaves alone.
+    fixed: int
+
+
+@dataclass(frozen=True)
+class _Sections:
+    files: list[int]
+    # Opens the prefix, wherever the layout puts that.
+    preamble: list[int]
+    head: list[int]
+    suffix: list[int]
+
+
+class Encoder:
+    def __init__(self, vocabulary: Vocabulary, family: Family, limit: int) -> None:
+        """No prompt gets more than `limit` tokens."""
+        self._vocabulary = vocabulary
+        self._family = family
+        # The tail has room of its own, so that typing never moves the window's edges.
+        self._tail_room = min(limit // 2, MAX_TAIL_BYTES)
+        self._frame_room = limit - self._tail_room - OVERHEAD_TOKENS
+        self._sections = lru_cache(maxsize=8)(self._encode_frame)
+
+    def encode(self, hole: Hole) -> Prompt:
+        sections = self._sections(hole.frame)
+        tail, pending = self._heal(self._last(hole.tail, self._tail_room))
+        start = [*self._bos(), *sections.files]
+        head = sections.preamble + sections.head
+        pre, suf, mid = map(
+            self._control, (self._family.prefix, self._family.suffix, self._family.middle)
+        )
+        suffix = suf + sections.suffix
+        after: list[int]
+        match hole.frame.layout:
+            case "anchored" if self._family.suffix_first:
+                before, after = suffix + pre + head + mid, []
+            case "anchored":
+                before, after = pre + head + suffix + mid, []
+            case "spm-1":
+                before, after = suffix + pre + head, mid
+            case layout if not mid:
+                raise UserError(
+                    f"{self._family.name} has no middle token, which the layout {layout} needs. "
+                    'Set layout to "anchored".'
+                )
+            case "spm-2":
+                before, after = pre + suffix + mid + head, []
+            case "psm":
+                before, after = pre + head, suffix + mid
+        return Prompt(start + before + tail + after, pending, len(start + before))
+
+    def render(self, prompt: Prompt) -> str:
+        return (self._vocabulary.decode(prompt.tokens) + prompt.pending).decode(errors="replace")
+
+    def _heal(self, tokens: list[int]) -> tuple[list[int], bytes]:
+        """Takes off the longest run of last tokens that one token could still extend."""
+        for count in range(min(len(tokens), MAX_HEALED_TOKENS), 0, -1):
+            run = self._vocabulary.decode(tokens[-count:])
+            # A single token begins with itself, which is no extension.
+            if len(self._vocabulary.starting_with(run)) > (count == 1):
+                return tokens[:-count], run
+        return tokens, b""
+
+    def _encode_frame(self, frame: Frame) -> _Sections:
+        scale = min(1.0, self._frame_room / max(frame.budget.total, 1))
+        files, preamble = self._encode_passages(frame, int(scale * frame.budget.passages))
+        return _Sections(
+            files,
+            self._vocabulary.encode(self._family.lead) + preamble,
+            self._last(frame.head, int(scale * frame.budget.head)),
+            self._first(frame.suffix, int(scale * frame.budget.suffix)),
+        )
+
+    def _encode_passages(self, frame: Frame, room: int) -> tuple[list[int], list[int]]:
+        """What stands before the first sentinel, and what opens the prefix."""
+        family, encode = self._family, self._vocabulary.encode
+        chosen: list[int] = []
+        for passage in frame.passages:
+            tokens = self._encode_passage(passage, frame.comment)
+            if len(chosen) + len(tokens) <= room:
+                chosen = tokens + chosen  # The most useful one ends up nearest to the cursor.
+        if not family.file:
+            return [], chosen
+        files = chosen + self._control(family.file)
+        if family.repository and frame.repository:
+            name = self._first(frame.repository + family.after_repository, 16)
+            files = self._control(family.repository) + name + files
+        path = encode(frame.path + "\n")[-24:] if frame.path else []
+        return (files, path) if family.path_in_prefix else (files + path, [])
+
+    def _encode_passage(self, passage: Passage, comment: str) -> list[int]:
+        text = f"{passage.path}\n{passage.text.rstrip()}"
+        if self._family.file:
+            return self._control(self._family.file) + self._vocabulary.encode(text + "\n")
+        lines = (f"{comment} {line}\n" for line in text.split("\n"))
+        return self._vocabulary.encode("".join(lines) + "\n")
+
+    def _first(self, text: str, room: int) -> list[int]:
+        return self._vocabulary.encode(text[: room * MAX_CHARS_PER_TOKEN])[:room]
+
+    def _last(self, text: str, room: int) -> list[int]:
+        if room <= 0:
+            return []
+        return self._vocabulary.encode(text[-room * MAX_CHARS_PER_TOKEN :])[-room:]
+
+    def _control(self, spelling: str | None) -> list[int]:
+        return [self._vocabulary.controls[spelling]] if spelling else []
+
+    def _bos(self) -> list[int]:
+        return [] if self._vocabulary.bos is None else [self._vocabulary.bos]

@@ -1,0 +1,55 @@
+"""What a prompt is made from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Layout = Literal["anchored", "psm", "spm-1", "spm-2"]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Text from outside the window."""
+
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most tokens that each part of a frame may take."""
+
+    head: int
+    suffix: int
+    passages: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.head + self.suffix + self.passages
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The part of a prompt that stays the same while the user types."""
+
+    head: str
+    suffix: str
+    budget: Budget
+    layout: Layout = "anchored"
+    repository: str = ""
+    path: str = ""
+    # Most useful first.
+    passages: tuple[Passage, ...] = ()
+    # How a passage is commented out, for models without a repository format.
+    comment: str = "#"
+
+
+@dataclass(frozen=True)
+class Hole:
+    """The prefix is `frame.head + tail`; the anchor lies between the two."""
+
+    frame: Frame
+    tail: str
+
+
+# A token holds at least one byte, so this bounds the tail's tokens as well.
+MAX_TAIL_BYTES = 1024

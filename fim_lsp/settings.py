@@ -1,0 +1,82 @@
+"""The settings, and the layers that they come from."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from fim_lsp.engine.interface import MAX_ANSWER_TOKENS, MAX_CANDIDATES, EngineOptions
+from fim_lsp.errors import UserError
+from fim_lsp.prompt.hole import Layout
+
+
+class Settings(BaseModel):
+    """docs/settings.md describes each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
+
+    model: str | None = Field(default=None, min_length=1)
+    eagerness: float = Field(default=0.5, ge=0, le=1)
+    latency_ms: int = Field(default=150, ge=10, le=10_000)
+    max_tokens: int = Field(default=128, ge=1, le=MAX_ANSWER_TOKENS)
+    alternatives: int = Field(default=4, ge=1, le=MAX_CANDIDATES)
+    layout: Layout = "anchored"
+    anchor_lines: int = Field(default=2, ge=0, le=10)
+    project_context: bool = True
+    disabled_languages: list[str] = Field(default_factory=list)
+    threads: int | None = Field(default=None, ge=1, le=256)
+    gpu_layers: int | None = Field(default=None, ge=0, le=10_000)
+    cache_tokens: int | None = Field(default=None, ge=2048, le=1 << 18)
+
+    @property
+    def engine(self) -> EngineOptions:
+        return EngineOptions(self.model, self.threads, self.gpu_layers, self.cache_tokens)
+
+
+def settings_file() -> Path:
+    chosen = os.environ.get("FIM_LSP_CONFIG")
+    return Path(chosen) if chosen else user_config_path("fim-lsp", appauthor=False) / "config.toml"
+
+
+def read_settings_file() -> dict[str, object]:
+    path = settings_file()
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(
+            f"Cannot read {path}: {error}. Correct it, and save it as UTF-8."
+        ) from error
+    # Relative to the file, and not to whichever project the editor was started in.
+    if isinstance(model := values.get("model"), str) and model.endswith(".gguf"):
+        values["model"] = str(path.parent / os.path.expanduser(model))
+    return values
+
+
+def check(values: Mapping[str, object], source: str) -> tuple[dict[str, object], list[str]]:
+    """The values that are good, and a message for each that is not."""
+    values = {name: value for name, value in values.items() if value is not None}
+    try:
+        Settings.model_validate(values)
+    except ValidationError as error:
+        problems = {}
+        for detail in error.errors():
+            name = str(detail["loc"][0])
+            unknown = f"There is no such setting; choose from {', '.join(Settings.model_fields)}"
+            cure = unknown if detail["type"] == "extra_forbidden" else detail["msg"]
+            problems[name] = f"Bad setting {name!r} in {source}: {cure}."
+        return {k: v for k, v in values.items() if k not in problems}, list(problems.values())
+    return values, []
+
+
+def load_settings(**command_line: object) -> Settings:
+    """For commands, which stop at a bad value."""
+    saved, problems = check(read_settings_file(), str(settings_file()))
+    given, more = check(command_line, "the command line")
+    if problems or more:
+        raise UserError(" ".join(problems + more))
+    return Settings.model_validate(saved | given)

@@ -1,0 +1,1 @@
+"""When to ask the model, how much to show, and how it fits the text."""

@@ -1,0 +1,123 @@
+"""Cleans the model's text. Each filter mends one kind of fault, or drops the answer."""
+
+import re
+from dataclasses import replace
+
+from fim_lsp.engine.interface import Candidate
+from fim_lsp.prompt.families import MARKERS
+from fim_lsp.suggest.reasons import Dropped
+from fim_lsp.suggest.site import Site
+from fim_lsp.syntax.languages import PROSE
+from fim_lsp.syntax.reach import depth, indentation, opens_block
+
+_SPELLINGS = "|".join(re.escape(marker.lstrip("▁")) for marker in sorted(MARKERS))
+_MARKER = re.compile(rf"{_SPELLINGS}|<[|｜](\w|$)")
+# Half a character, or one that a terminal would act on.
+_UNPRINTABLE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x7f]")
+_CHAT = re.compile(
+    r"\s*((Sure|Certainly|Of course|Okay|Sorry)(!|[,.] [A-Za-z]+[ '])"
+    r"|Here(['’]s| is| are) |I(['’]m| am| can|['’]ll) |As an AI)"
+)
+_FENCE = re.compile(r"(^|\n)[ \t]*```")
+_ENDS_A_STATEMENT = re.compile(r"""[\w)\]}"';]$""")
+
+
+def unify_line_ends(answer: Candidate, site: Site) -> Candidate:
+    return replace(answer, text=re.sub(r"\r+\n?", "\n", answer.text.rstrip("\r")))
+
+
+def cut_at_marker(answer: Candidate, site: Site) -> Candidate:
+    """A model may spell an end token in ordinary ones."""
+    found = _MARKER.search(answer.text)
+    return replace(answer, text=answer.text[: found.start()], end="eot") if found else answer
+
+
+def cut_at_unprintable(answer: Candidate, site: Site) -> Candidate:
+    found = _UNPRINTABLE.search(answer.text)
+    if not found:
+        return answer
+    return replace(answer, text=answer.text[: found.start()], end="unsure", beyond="")
+
+
+def drop_chat(answer: Candidate, site: Site) -> Candidate:
+    if site.language is PROSE or site.nesting.quote:
+        return answer
+    fence = _FENCE.search(answer.text)
+    if _CHAT.match(answer.text + answer.beyond) or (fence and not fence.start()):
+        raise Dropped("chat")
+    return replace(answer, text=answer.text[: fence.start()], end="eot") if fence else answer
+
+
+def stop_at_reach(answer: Candidate, site: Site) -> Candidate:
+    """Never past the cursor's own scope, or into a repeat of the next line."""
+    reached = site.reach("block").end(answer.text + "\n")
+    if not reached or reached[0] >= len(answer.text):
+        return answer
+    return replace(answer, text=answer.text[: reached[0]], end=reached[1])
+
+
+def match_indentation(answer: Candidate, site: Site) -> Candidate:
+    """Tabs where the file has only tabs, and spaces where it has only spaces."""
+    on_indent = not site.before.strip()
+    if site.nesting.quote or not (on_indent or "\n" in answer.text):
+        return answer
+    around = f"\n{site.above}{site.before}{site.below}"
+    tabs, spaces = "\n\t" in around, re.findall(r"\n(  +)[^ *\n]", around)
+    start = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)"
+    if (tabs or site.language.tabs) and not spaces:
+        runs = [len(run) for run in re.findall(start + "(  +)[^ *]", answer.text)]
+        unit = 4 if all(run % 4 == 0 for run in runs) else 2
+        text = re.sub(
+            f"{start}(?: {{{unit}}})+", lambda run: "\t" * (len(run[0]) // unit), answer.text
+        )
+    elif spaces and not tabs and not site.language.tabs:
+        unit = 4 if all(len(run) % 4 == 0 for run in spaces) else min(map(len, spaces))
+        text = re.sub(start + "\t+", lambda run: " " * unit * len(run[0]), answer.text)
+    else:
+        return answer
+    return replace(answer, text=text)
+
+
+def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
+    """The model may write the indentation that the editor already has."""
+    previous, added = site.previous_line, indentation(answer.text)
+    repeated = added and site.before and not site.before.strip() and not site.nesting.quote
+    too_deep = depth(site.before + added) > depth(previous) >= depth(site.before)
+    goes_on = (
+        opens_block(previous)
+        or not _ENDS_A_STATEMENT.search(previous)
+        or site.nesting.brackets.endswith((")", "]"))
+        or not re.match(r"\s*\w", answer.text)
+    )
+    first_in_block = opens_block(previous) and depth(site.before) > depth(previous)
+    if repeated and (
+        (too_deep and not goes_on)
+        or (
+            first_in_block
+            and added == site.before
+            and depth(previous) == 0
+            and previous.endswith((":", "{"))
+        )
+    ):
+        return replace(answer, text=answer.text[len(added) :])
+    return answer
+
+
+def drop_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
+    line = site.before + answer.text.partition("\n")[0]
+    telling = re.search(r"\w\w.*\W\w", line) and not site.rest.strip()
+    if telling and line.rstrip() == site.next_line.rstrip():
+        raise Dropped("repeats-suffix")
+    return answer
+
+
+FILTERS = (
+    unify_line_ends,
+    cut_at_marker,
+    cut_at_unprintable,
+    drop_chat,
+    match_indentation,
+    strip_repeated_indent,
+    stop_at_reach,
+    drop_repeat_of_next_line,
+)

@@ -1,0 +1,147 @@
+"""Finds the longest part of an answer that can be accepted without damage."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from fim_lsp.engine.interface import FINISHED, Candidate
+from fim_lsp.suggest.filters import FILTERS
+from fim_lsp.suggest.reasons import Dropped
+from fim_lsp.suggest.site import Site
+from fim_lsp.syntax.nesting import Nesting, is_subsequence, scan
+
+MAX_CUTS = 40
+MAX_PARSES = 6
+# Inside a word or an operator, or right after a backslash.
+_UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|\\.")
+
+
+@dataclass(frozen=True)
+class Fit:
+    text: str
+    # How many of the closers right of the cursor the text brings itself.
+    consumed: int
+    # The model ended here; nothing was cut but a repeat of the suffix.
+    whole: bool
+    # The document is then known to parse.
+    sound: bool
+
+
+def fit(answer: Candidate, site: Site) -> Fit:
+    for clean in FILTERS:
+        answer = clean(answer, site)
+    reason = {
+        "unsure": "unsure",
+        "deadline": "unsure",
+        "budget": "unfinished",
+        "repeat": "loop",
+    }.get(answer.end, "repeats-suffix" if answer.end == "suffix" else "nothing-missing")
+    joined = _without_suffix(answer, site)
+    if answer.text.strip() and not joined.strip():
+        reason = "repeats-suffix"
+    if answer.end in FINISHED and (found := _whole(answer, joined, site)):
+        return found
+    parses = 0
+    for text in islice(_parts(answer, joined, site), MAX_CUTS):
+        consumed = _balance(text, site)
+        if consumed is None:
+            reason = "brackets" if reason != "syntax" else reason
+        elif found := _judge(text, consumed, False, site):
+            return found
+        else:
+            reason, parses = "syntax", parses + 1
+            if parses == MAX_PARSES:
+                break
+    raise Dropped(reason)
+
+
+def _without_suffix(answer: Candidate, site: Site) -> str:
+    """The answer less its longest end that the text after the cursor begins with."""
+    text = answer.text
+    suffixes = [site.closers[k:] + site.rest + site.below for k in range(len(site.closers) + 1)]
+    for start in range(len(text)):
+        for k, suffix in enumerate(suffixes):
+            # The model was not shown the closers, so it may have written the first k earlier on.
+            if suffix.startswith(text[start:]) and (
+                not k or (_balance(text[:start], site) or 0) >= k
+            ):
+                return text[:start]
+    return text
+
+
+def _whole(answer: Candidate, joined: str, site: Site) -> Fit | None:
+    """A finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
+    texts = [joined, answer.text]
+    if site.rest.strip():
+        if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
+            texts = [joined] if answer.text[len(joined) :].endswith(site.rest) else []
+    else:
+        texts = [text.rstrip() for text in texts]
+    fits = []
+    for text in dict.fromkeys(texts):
+        if not text.strip():
+            break
+        consumed = _balance(text, site)
+        found = _judge(text, consumed or 0, True, site)
+        # Where the grammar and the count of brackets disagree, the grammar knows better.
+        if found and (found.sound or consumed is not None):
+            fits.append(found)
+            if found.sound:
+                break
+    return max(fits, key=lambda found: found.sound, default=None)
+
+
+def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:
+    """Leading parts that end at a natural boundary, longest first."""
+    following = (answer.text[len(text) :] + answer.beyond + " ")[0]
+    first_line = len(text.partition("\n")[0])
+    whole_lines = answer.end in ("budget", "repeat")
+    for end in range(len(text), 0, -1):
+        pair = (text + following)[end - 1 : end + 1]
+        if pair[1] == "\n" or (end == len(text) and answer.end in FINISHED and end > first_line):
+            part = text[:end].rstrip()
+        elif end <= first_line and not whole_lines and not _UNNATURAL.fullmatch(pair):
+            part = text[:end]
+        else:
+            continue
+        if not part.strip():
+            return
+        if not (re.match(r"\w", site.rest) and re.search(r"\w$", part)):  # Words would merge.
+            yield part
+
+
+def _balance(text: str, site: Site) -> int | None:
+    """How many closers the text replaces; None if brackets or quotes get worse however many."""
+
+    def line_end(inserted: str) -> Nesting:
+        return scan(f"{inserted}{site.rest}\n", site.language, site.nesting)
+
+    def beyond(state: Nesting) -> Nesting:
+        return scan(site.below[1:], site.language, Nesting(state.brackets, state.quote))
+
+    def harmless(new: Nesting) -> bool:
+        if new.mistakes > old.mistakes or new.quote not in ("", old.quote):
+            return False
+        if new.quote != old.quote or new.brackets == old.brackets:
+            return True
+        # Brackets further down must keep their partners, even those that lie out of sight.
+        was, then = beyond(old), beyond(new)
+        return then.mistakes == was.mistakes and was.brackets.startswith(then.brackets)
+
+    old = line_end(site.closers)
+    options = []
+    for consumed in range(len(site.closers) + 1):
+        new = line_end(text + site.closers[consumed:])
+        if is_subsequence(site.closers[:consumed], text) and harmless(new):
+            options.append((new.mistakes + len(new.brackets), new.oddities, consumed))
+    return min(options)[2] if options else None
+
+
+def _judge(text: str, consumed: int, whole: bool, site: Site) -> Fit | None:
+    if site.judge is None:
+        return Fit(text, consumed, whole, sound=False)
+    soundness = site.judge.after(text, consumed)
+    if soundness < site.judge.now:
+        return None
+    return Fit(text, consumed, whole, soundness >= site.judge.good)

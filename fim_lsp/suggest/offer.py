@@ -1,0 +1,44 @@
+"""A suggestion that outlives its request, so that typing through it costs no model work."""
+
+from dataclasses import dataclass
+
+from fim_lsp.common import common_end
+from fim_lsp.suggest.fit import Fit
+from fim_lsp.suggest.site import Site
+from fim_lsp.suggest.snapshot import Edit, Snapshot
+from fim_lsp.syntax.nesting import CLOSERS, is_subsequence
+
+
+@dataclass(frozen=True)
+class Offer:
+    uri: str
+    # Accepting turns the document into `before + middle + after`.
+    before: str
+    middle: str
+    after: str
+    fit: Fit
+
+    @classmethod
+    def of(cls, fit: Fit, site: Site) -> "Offer":
+        document, cursor = site.snapshot.document, site.snapshot.cursor
+        middle = fit.text + site.closers[fit.consumed :]
+        return cls(
+            document.uri, document.text[:cursor], middle, document.text[site.suffix_start :], fit
+        )
+
+    def edit(self, snapshot: Snapshot) -> Edit | None:
+        """What is left to accept, if all that happened since is typing a part of it."""
+        text, cursor = snapshot.document.text, snapshot.cursor
+        gap_end = len(text) - len(self.after)
+        if snapshot.document.uri != self.uri or not len(self.before) <= cursor <= gap_end:
+            return None
+        typed, gap = text[len(self.before) : cursor], text[cursor:gap_end]
+        left = self.middle[len(typed) :]
+        # The gap holds what the editor closed by itself.
+        if not self.middle.startswith(typed) or gap.strip(CLOSERS) or not is_subsequence(gap, left):
+            return None
+        kept = common_end(gap, left)
+        new = left[: len(left) - kept]
+        if not new.strip() or not (text.startswith(self.before) and text.endswith(self.after)):
+            return None
+        return Edit(cursor, gap_end - kept, new)

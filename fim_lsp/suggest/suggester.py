@@ -1,0 +1,223 @@
+"""Answers a request in the cheapest way there is, and puts idle time to use."""
+
+import asyncio
+import math
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from fim_lsp.engine.interface import FINISHED, Answer, Engine, Task, Usage
+from fim_lsp.errors import UserError
+from fim_lsp.prompt.hole import Hole
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.fit import Fit, fit
+from fim_lsp.suggest.offer import Offer
+from fim_lsp.suggest.project import Project
+from fim_lsp.suggest.ranking import rank
+from fim_lsp.suggest.reasons import Dropped
+from fim_lsp.suggest.site import Site
+from fim_lsp.suggest.snapshot import Edit, Outcome, Snapshot
+from fim_lsp.suggest.window import LONG_TAIL_BYTES, Pin, Pins, affordable, chars, new_pin
+from fim_lsp.syntax.trees import Forest
+
+# Shorter suggestions are no quicker to accept than to type.
+MIN_CHARS = 2
+# Several statements come first if the model is this sure of all after the first.
+SURE_OF_BLOCK = 0.3
+OPEN_TO_BLOCK = 0.02
+
+
+class Suggester:
+    def __init__(self, engine: Engine, settings: Settings, project: Project) -> None:
+        self._engine, self._settings, self._project = engine, settings, project
+        self._forest = Forest()
+        self._pins = Pins()
+        # The wide window that idle time is reading.
+        self._widening = Pins()
+        self._offer: Offer | None = None
+        self._idle_work: asyncio.Task[None] | None = None
+        self._last_hole: Hole | None = None
+
+    async def suggest(self, snapshot: Snapshot) -> Outcome:
+        if snapshot.selected:
+            return await self._extend_selection(snapshot, snapshot.selected)
+        if reason := self._refusal(snapshot):
+            return Outcome(reason)
+        if not snapshot.invoked:
+            if edit := self._type_through(snapshot):
+                return Outcome("typed-through", (edit,))
+            if reason := self._quiet(snapshot):
+                return Outcome(reason)
+        self.rest()
+        site, usage = self._site(snapshot), Usage()
+        try:
+            ask = self._ask_by_hand if snapshot.invoked else self._ask_while_typing
+            offers = [Offer.of(found, site) for found in await ask(site, usage)]
+            edits = tuple(dict.fromkeys(filter(None, (offer.edit(snapshot) for offer in offers))))
+            if not edits:
+                raise Dropped("nothing-missing")
+            if not snapshot.invoked and len(edits[0].text) < MIN_CHARS:
+                raise Dropped("unsure")
+        except Dropped as dropped:
+            self._idle_work = asyncio.create_task(self._use_idle_time(site, None))
+            return Outcome(dropped.reason, usage=usage)
+        self._offer = next(offer for offer in offers if offer.edit(snapshot))
+        self._idle_work = asyncio.create_task(self._use_idle_time(site, self._offer))
+        return Outcome("offered", edits[: self._settings.alternatives], usage)
+
+    def warm(self, snapshot: Snapshot, delay: float) -> None:
+        """Reads the prompt for a place where the user may be about to type."""
+
+        async def work() -> None:
+            await asyncio.sleep(delay)
+            with suppress(UserError):
+                await self._engine.ready()
+                site = self._site(snapshot)
+                pin = self._pin_now(site)
+                await self._engine.run(Task(pin.hole(site), background=True))
+                await self._use_idle_time(site, None)
+
+        if not self._refusal(snapshot) and not (self._offer and self._offer.edit(snapshot)):
+            self.rest()
+            self._idle_work = asyncio.create_task(work())
+
+    def rest(self) -> None:
+        if self._idle_work:
+            self._idle_work.cancel()
+
+    def forget(self, uri: str) -> None:
+        self._pins.forget(uri)
+        self._widening.forget(uri)
+        self._forest.forget(uri)
+        if self._offer and self._offer.uri == uri:
+            self._offer = None
+
+    async def last_prompt(self) -> str:
+        self.rest()
+        if self._last_hole is None:
+            return ""
+        return (await self._engine.run(Task(self._last_hole, show_prompt=True))).prompt
+
+    def _refusal(self, snapshot: Snapshot) -> str | None:
+        document = snapshot.document
+        if {document.language_id, document.language.name} & set(self._settings.disabled_languages):
+            return "disabled"
+        return "excluded" if self._project.excludes(document) else None
+
+    def _quiet(self, snapshot: Snapshot) -> str | None:
+        if re.match(r"\w", snapshot.document.text[snapshot.cursor : snapshot.cursor + 1]):
+            return "mid-word"
+        if snapshot.deleting:
+            return "deleting"
+        return None if self._engine.info else "loading"
+
+    def _site(self, snapshot: Snapshot) -> Site:
+        document = snapshot.document
+        return Site(snapshot, self._forest.parse(document.uri, document.language, document.text))
+
+    def _type_through(self, snapshot: Snapshot) -> Edit | None:
+        if not self._offer or snapshot.deleting or not (edit := self._offer.edit(snapshot)):
+            return None
+        # What was typed may have mended the file, which the rest must not break again.
+        judge = None if self._offer.fit.sound else self._site(snapshot).judge
+        if judge and judge.after(edit.text, edit.end - edit.start) < judge.now:
+            return None
+        return edit
+
+    async def _extend_selection(self, snapshot: Snapshot, selected: Edit) -> Outcome:
+        """Asks as if the menu's item were there; editors show only what extends it."""
+        document = replace(snapshot.document, text=selected.applied_to(snapshot.document.text))
+        outcome = await self.suggest(
+            Snapshot(document, selected.start + len(selected.text), snapshot.invoked)
+        )
+        insertions = (edit for edit in outcome.edits if edit.start == edit.end)
+        edits = tuple(replace(selected, text=selected.text + edit.text) for edit in insertions)
+        return replace(
+            outcome, edits=edits, reason="menu" if outcome.edits and not edits else outcome.reason
+        )
+
+    def _typing_task(self, site: Site, pin: Pin) -> Task:
+        return Task(
+            pin.hole(site),
+            site.reach(),
+            self._settings.max_tokens,
+            confidence=0.9 - 0.8 * self._settings.eagerness,
+            deadline_ms=self._settings.latency_ms,
+            drafts=self._offer.before[-40:] + self._offer.middle + "\n" if self._offer else "",
+        )
+
+    async def _ask_while_typing(self, site: Site, usage: Usage) -> list[Fit]:
+        answer = await self._run(self._typing_task(site, self._pin_now(site)), usage)
+        return [fit(answer.candidates[0], site)]
+
+    async def _ask_by_hand(self, site: Site, usage: Usage) -> list[Fit]:
+        await self._engine.ready()
+        pin = self._pins.follow(site, self._settings.anchor_lines)
+        if not pin or not self._project.is_current(pin.surroundings, site):
+            pin = await self._wide_pin(site)
+        self._pins.keep(pin)
+        task = Task(pin.hole(site), site.reach(), self._settings.max_tokens)
+        task = replace(task, candidates=self._settings.alternatives)
+        candidates = (await self._run(task, usage)).candidates
+        likeliest = max(candidates, key=lambda candidate: candidate.log_probability)
+        block = replace(task, reach=site.reach("block"))
+        if task.reach.kind == "statement" and not likeliest.text.strip():
+            candidates += (await self._run(block, usage)).candidates  # The line is complete.
+        ranked = rank(candidates, site)
+        fits = [found for found, _ in ranked]
+        if task.reach.kind == "statement" and not site.before.strip():
+            # More than one statement may be missing.
+            first = math.exp(ranked[0][1].log_probability)
+            block = replace(block, candidates=1, confidence=first * OPEN_TO_BLOCK)
+            longer = (await self._run(block, usage)).candidates[0]
+            with suppress(Dropped):
+                if longer.end in FINISHED and (found := fit(longer, site)).whole:
+                    sure = math.exp(longer.log_probability) >= first * SURE_OF_BLOCK
+                    fits.insert(0 if sure and found.sound >= fits[0].sound else 1, found)
+        return fits
+
+    async def _run(self, task: Task, total: Usage) -> Answer:
+        self._last_hole = task.hole
+        answer = await self._engine.run(task)
+        total.add(answer.usage)
+        return answer
+
+    def _pin_now(self, site: Site) -> Pin:
+        """The window that is warm, or a small one."""
+        assert self._engine.info
+        pin = self._pins.follow(site, self._settings.anchor_lines)
+        size = affordable(self._settings, self._engine.info, wide=False)
+        pin = pin or new_pin(site, self._settings, size, None)
+        self._pins.keep(pin)
+        return pin
+
+    async def _wide_pin(self, site: Site) -> Pin:
+        size = affordable(self._settings, await self._engine.ready(), wide=True)
+        room = chars(size.passages) if self._settings.project_context else 0
+        return new_pin(site, self._settings, size, await self._project.surroundings(site, room))
+
+    async def _use_idle_time(self, site: Site, offer: Offer | None) -> None:
+        with suppress(UserError):
+            pin = self._pins.follow(site, self._settings.anchor_lines)
+            if pin and offer:
+                await self._prefetch(site, offer, pin)
+            better = self._pins.follow(site, self._settings.anchor_lines, LONG_TAIL_BYTES)
+            if not better or not self._project.is_current(better.surroundings, site):
+                # The same one is taken up after every key, until it is warm.
+                better = self._widening.follow(site, self._settings.anchor_lines, LONG_TAIL_BYTES)
+                better = better or await self._wide_pin(site)
+                self._widening.keep(better)
+            if better is not pin:
+                await self._engine.run(Task(better.hole(site), background=True))
+                self._pins.keep(better)
+                self._widening.forget(better.uri)
+
+    async def _prefetch(self, site: Site, offer: Offer, pin: Pin) -> None:
+        """The engine remembers its results, so the request after accepting finds them there."""
+        ends_line = offer.fit.whole and not site.rest.strip()
+        written = offer.middle + "\n" if ends_line else offer.fit.text
+        text = offer.before + written + offer.middle[len(written) :] + offer.after
+        document = replace(site.snapshot.document, text=text)
+        then = Site(Snapshot(document, len(offer.before) + len(written)), None)
+        task = self._typing_task(then, pin)
+        await self._engine.run(replace(task, deadline_ms=None, background=True))

@@ -1,0 +1,173 @@
+"""Chooses the text around the cursor, and pins it so that the KV cache stays valid."""
+
+from dataclasses import dataclass, replace
+
+from fim_lsp.engine.interface import ModelInfo
+from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Budget, Frame, Hole
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.project import Surroundings
+from fim_lsp.suggest.site import Site
+from fim_lsp.syntax.outline import headers_above, imports
+from fim_lsp.syntax.trees import to_bytes
+
+# The window is chosen in characters. The engine caps it in tokens, with this much slack.
+CHARS_PER_TOKEN = 4.0
+SLACK = 1.6
+# A new anchor lies at most this far back, and an old one is moved in idle time from there on.
+NEW_TAIL_CHARS = MAX_TAIL_BYTES // 4
+LONG_TAIL_BYTES = MAX_TAIL_BYTES * 5 // 8
+PINS = 4
+# Steps are coarse, so that noise in the measured speed seldom changes a prompt.
+FIRST_TOKENS = (128, 192, 256, 512, 1024, 2048, 4096)
+WIDE_TOKENS = (640, 2048, 4096, 8192)
+
+
+def affordable(settings: Settings, info: ModelInfo, wide: bool) -> Budget:
+    """A jump may take four times the latency; idle time is given sixteen times."""
+
+    def tokens(steps: tuple[int, ...], latencies: int) -> int:
+        most = latencies * settings.latency_ms / info.prompt_token_ms
+        return max((step for step in steps if step <= most), default=steps[0])
+
+    first = tokens(FIRST_TOKENS, 4)
+    if not wide:
+        return Budget(head=first * 3 // 4, suffix=first // 4)
+    total = max(tokens(WIDE_TOKENS, 16), first)
+    # The suffix is read again whenever the user moves to another line, so it stays short.
+    return Budget(head=total * 5 // 8, suffix=total // 8, passages=total // 4)
+
+
+def chars(tokens: int) -> int:
+    return int(tokens * CHARS_PER_TOKEN)
+
+
+@dataclass(frozen=True)
+class Pin:
+    uri: str
+    size: Budget
+    # The head is the outline, then the document from `start` to `anchor`.
+    outline: str
+    start: int
+    anchor: int
+    frame: Frame
+    # None in a first window, which has no time for other files.
+    surroundings: Surroundings | None = None
+
+    def hole(self, site: Site) -> Hole:
+        return Hole(self.frame, site.snapshot.document.text[self.anchor : site.snapshot.cursor])
+
+    def tail_bytes(self, site: Site) -> int:
+        return len(to_bytes(self.hole(site).tail))
+
+    def moved(self, site: Site, anchor: int) -> "Pin":
+        text = site.snapshot.document.text
+        head = self.outline + text[self.start : anchor]
+        frame = replace(self.frame, head=head, suffix=_suffix(site, self.size))
+        return replace(self, anchor=anchor, frame=frame)
+
+    def follow(self, site: Site, anchor: int, max_tail: int) -> "Pin | None":
+        """This pin, or one that begins alike; None if the cursor has left the window."""
+        document, cursor = site.snapshot.document, site.snapshot.cursor
+        if document.uri != self.uri:
+            return None
+        pinned = self.frame.head[len(self.outline) :]
+        near = 0 <= cursor - self.anchor <= max_tail and self.tail_bytes(site) <= max_tail
+        if near and document.text.startswith(pinned, self.start):
+            same = self.frame.suffix == _suffix(site, self.size)
+            if same or cursor - self.anchor <= NEW_TAIL_CHARS:
+                return self if same else self.moved(site, self.anchor)
+        room = chars(self.size.head) - len(self.outline)
+        enough = anchor - self.start >= (room // 2 if self.start else 0)
+        kept = pinned[: max(0, min(anchor - self.start, len(pinned)) - chars(self.size.suffix * 2))]
+        if (
+            enough
+            and anchor - self.start <= room * 1.3
+            and document.text.startswith(kept, self.start)
+        ):
+            return self.moved(site, anchor)
+        return None
+
+
+def find_anchor(site: Site, lines: int) -> int:
+    text, cursor = site.snapshot.document.text, site.snapshot.cursor
+    if len(site.before) > NEW_TAIL_CHARS:
+        return cursor - NEW_TAIL_CHARS // 4
+    anchor = cursor - len(site.before)
+    for _ in range(lines):
+        above = text.rfind("\n", 0, max(anchor - 1, 0)) + 1
+        if cursor - above <= NEW_TAIL_CHARS:
+            anchor = above
+    return anchor
+
+
+def new_pin(site: Site, settings: Settings, size: Budget, around: Surroundings | None) -> Pin:
+    document = site.snapshot.document
+    anchor = find_anchor(site, settings.anchor_lines)
+    passages = around.passages if around else ()
+    if not passages:
+        size = Budget(size.head + size.passages, size.suffix)
+    start, outline = _head(site, anchor, chars(size.head))
+    frame = Frame(
+        head="",
+        suffix="",
+        budget=Budget(int(size.head * SLACK), int(size.suffix * SLACK), size.passages),
+        layout=settings.layout,
+        repository=around.repository if around else "",
+        path=around.path if around else document.path.name if document.path else "",
+        passages=passages,
+        comment=(*site.language.comments, "#")[0].strip(),
+    )
+    return Pin(document.uri, size, outline, start, anchor, frame, around).moved(site, anchor)
+
+
+def _head(site: Site, anchor: int, room: int) -> tuple[int, str]:
+    """Where the window starts, and the imports and headers that lie before it."""
+    text = site.snapshot.document.text
+    if anchor <= room:
+        return 0, ""
+
+    def start_for(length: int) -> int:
+        return text.find("\n", anchor - length - 1, anchor) + 1 or anchor - length
+
+    start = start_for(room * 3 // 4)
+    outline = headers_above(text, start, site.snapshot.cursor)[-room // 4 :]
+    inside = text[start:anchor]
+    lines = ""
+    for line in imports(site.parsed) if site.parsed else ():
+        if len(lines) + len(line) + len(outline) < room // 4 and line not in inside:
+            lines += line + "\n"
+    lines += "\n" * bool(lines)
+    start = start_for(room - len(lines) - len(outline))
+    return start, lines + headers_above(text, start, site.snapshot.cursor)[-room // 4 :]
+
+
+def _suffix(site: Site, size: Budget) -> str:
+    room = chars(size.suffix)
+    suffix = site.snapshot.document.text[site.suffix_start : site.suffix_start + room]
+    if len(suffix) < room:
+        return suffix if suffix.endswith("\n") else suffix + "\n"  # As if saved with a final one.
+    return suffix[: suffix.rfind("\n", room // 2) + 1 or room]
+
+
+class Pins:
+    """The windows that the engine's cache holds, the latest first."""
+
+    def __init__(self) -> None:
+        self._pins: list[Pin] = []
+
+    def follow(self, site: Site, anchor_lines: int, max_tail: int = MAX_TAIL_BYTES) -> Pin | None:
+        anchor = find_anchor(site, anchor_lines)
+        followed = [(pin.follow(site, anchor, max_tail), pin) for pin in self._pins]
+        unchanged = (new for new, old in followed if new is old)
+        return next(unchanged, None) or next((new for new, _ in followed if new), None)
+
+    def keep(self, pin: Pin) -> None:
+        others = (
+            old
+            for old in self._pins
+            if old.uri != pin.uri or abs(old.anchor - pin.anchor) > MAX_TAIL_BYTES
+        )
+        self._pins = [pin, *others][:PINS]
+
+    def forget(self, uri: str) -> None:
+        self._pins = [pin for pin in self._pins if pin.uri != uri]

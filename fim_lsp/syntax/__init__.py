@@ -1,0 +1,1 @@
+"""What the text means: brackets, scopes, errors, imports and definitions. Does no I/O."""
