@@ -9,7 +9,8 @@ from pathspec import GitIgnoreSpec
 from platformdirs.unix import Unix
 
 _SECRET_NAMES = GitIgnoreSpec.from_lines(
-    """.env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.gpg *.asc
+    """.env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk
+    *.gpg *.asc
     id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
     .git-credentials *.tfvars *.tfstate kubeconfig .ssh/ .aws/ .gnupg/ .kube/
     """.split()  # noqa: SIM905

@@ -1,0 +1,29 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fim_lsp.catalog.locate import locate
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """Tests neither read the user's settings nor touch their statistics."""
+    home = tmp_path_factory.mktemp("home")
+    os.environ.setdefault("FIM_LSP_CONFIG", str(home / "config.toml"))
+    os.environ["FIM_LSP_STATS"] = str(home / "stats.json")
+    # Editors start `fim-lsp` by name.
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def starter():
+    """The path of the real starter model; built on first use."""
+    return locate("starter", lambda step, done: None)
