@@ -45,7 +45,8 @@ class Encoder:
 
     def encode(self, hole: Hole) -> Prompt:
         sections = self._sections(hole.frame)
-        tail, pending = self._heal(self._last(hole.tail, self._tail_room))
+        tail = self._last(hole.tail, self._tail_room)
+        tail, pending = self._heal(tail) if hole.frame.heal else (tail, b"")
         start = [*self._bos(), *sections.files]
         head = sections.preamble + sections.head
         pre, suf, mid = map(

@@ -41,6 +41,8 @@ class Frame:
     passages: tuple[Passage, ...] = ()
     # How a passage is commented out, for models without a repository format.
     comment: str = "#"
+    # Off only to measure what healing is worth.
+    heal: bool = True
 
 
 @dataclass(frozen=True)
