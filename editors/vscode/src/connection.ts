@@ -1,0 +1,83 @@
+// One life of the server's process, and the language client that talks to it.
+
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { LogOutputChannel } from "vscode";
+import {
+  CloseAction,
+  DidChangeConfigurationNotification,
+  ErrorAction,
+  LanguageClient,
+  type Middleware,
+} from "vscode-languageclient/node";
+import { launch } from "./programs";
+import { engineSettings, SECTION, tuningSettings } from "./settings";
+
+export const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
+
+class QuietClient extends LanguageClient {
+  /** The library would add several notifications to ours for one crash. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export class Connection {
+  readonly client: LanguageClient;
+  /** Resolves, to the cause, when the process is gone. */
+  readonly ended: Promise<string>;
+  lastWords = "";
+  private readonly child: ChildProcessWithoutNullStreams;
+
+  constructor(program: string, middleware: Middleware, log: LogOutputChannel) {
+    log.info(`Starting ${program}`);
+    const child = launch(program, ["serve"]);
+    this.child = child;
+    this.ended = once(child, "exit").then(
+      ([code, signal]) => signal ?? `exit code ${code}`,
+      (error: Error) => error.message,
+    );
+    createInterface(child.stderr).on("line", (line) => {
+      this.lastWords = line;
+      log.info(line);
+    });
+    const streams = async () => ({ reader: child.stdout, writer: child.stdin });
+    this.client = new QuietClient(SECTION, SECTION, streams, {
+      documentSelector: SCHEMES.map((scheme) => ({ scheme })),
+      initializationOptions: engineSettings(),
+      outputChannel: log,
+      middleware,
+      // Whoever waits for `ended` reports and restarts.
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
+      },
+    });
+  }
+
+  /** A failure shows as `ended`. */
+  async open(): Promise<void> {
+    try {
+      await this.client.start();
+      await this.sendSettings();
+    } catch {
+      await this.close();
+    }
+  }
+
+  async sendSettings(): Promise<void> {
+    if (!this.client.isRunning()) return;
+    const settings = { [SECTION]: tuningSettings() };
+    await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
+  async close(): Promise<void> {
+    if (this.client.isRunning()) await this.client.stop().catch(() => {});
+    this.child.stdin.end();
+    const patience = setTimeout(() => this.child.kill("SIGKILL"), 2000);
+    await this.ended;
+    clearTimeout(patience);
+  }
+}

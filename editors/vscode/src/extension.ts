@@ -1,0 +1,98 @@
+// Connects the parts to VS Code's events and commands.
+
+import { commands, type ExtensionContext, window, workspace } from "vscode";
+import { explain } from "./explain";
+import { Installer } from "./installer";
+import { showMenu } from "./menu";
+import { notify } from "./notify";
+import { REPORT_SCHEME, Reports } from "./reports";
+import { Server } from "./server";
+import { SECTION, toggleLanguage } from "./settings";
+import { Setup } from "./setup";
+import { StatusBar } from "./statusBar";
+import { Suggestions } from "./suggestions";
+import { messageOf, withoutIcons } from "./text";
+
+const HINT_MS = 6000;
+let running: Server | undefined;
+
+async function reportingErrors(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    notify("error", messageOf(error), { "Show Log": "fim-lsp.showLog" });
+  }
+}
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel("fim-lsp", { log: true });
+  const installer = new Installer(context, log);
+  const server = new Server(installer, log);
+  const setup = new Setup(server, installer);
+  const suggestions = new Suggestions(server);
+  const statusBar = new StatusBar(server);
+  const reports = new Reports(server);
+
+  const actions: Record<string, () => unknown> = {
+    menu: () => showMenu(server.status),
+    suggest: async () => {
+      await commands.executeCommand("editor.action.inlineSuggest.trigger");
+      if (server.client && !(await suggestions.lastWasEmpty())) return;
+      window.setStatusBarMessage(withoutIcons(`fim-lsp: ${await explain(server, true)}`), HINT_MS);
+    },
+    explain: async () => notify("info", await explain(server)),
+    showPrompt: () => reports.showPrompt(),
+    stats: () => reports.showStatistics(),
+    doctor: () => reports.showCheck(),
+    togglePause: () => (server.status.state === "paused" ? server.restart() : server.pause()),
+    toggleLanguage: () =>
+      window.activeTextEditor && toggleLanguage(window.activeTextEditor.document),
+    chooseModel: () => setup.chooseModel(),
+    install: () => setup.install(),
+    restart: () => server.restart(),
+    showLog: () => log.show(true),
+    openSettings: () =>
+      commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+  };
+
+  server.middleware.provideInlineCompletionItems = (document, position, asked, token) =>
+    suggestions.provide(document, position, asked, token);
+
+  context.subscriptions.push(
+    log,
+    installer,
+    statusBar,
+    ...Object.entries(actions).map(([name, action]) =>
+      commands.registerCommand(`fim-lsp.${name}`, () => reportingErrors(action)),
+    ),
+    server.onStatus(({ state }) => {
+      statusBar.draw();
+      if (state === "ready") suggestions.warm(window.activeTextEditor);
+      void reportingErrors(() => setup.offerNextStep());
+    }),
+    suggestions.onAsk(() => statusBar.asked()),
+    suggestions.onAnswer((latencyMs) => statusBar.answered(latencyMs)),
+    workspace.registerTextDocumentContentProvider(REPORT_SCHEME, reports),
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (contentChanges.length > 0) suggestions.noteEdit(document);
+    }),
+    workspace.onDidChangeConfiguration((event) => {
+      if (!event.affectsConfiguration(SECTION)) return;
+      statusBar.draw();
+      void reportingErrors(() => server.applySettings());
+    }),
+    window.onDidChangeTextEditorSelection((event) => suggestions.noteSelection(event)),
+    window.onDidChangeActiveTextEditor((editor) => {
+      statusBar.draw();
+      suggestions.warm(editor);
+    }),
+  );
+
+  running = server;
+  server.restart();
+  setup.offerUpdate();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.pause();
+}

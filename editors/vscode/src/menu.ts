@@ -1,0 +1,38 @@
+import { commands, window } from "vscode";
+import type { Status } from "./server";
+import { isEnabled } from "./settings";
+import { withoutIcons } from "./text";
+
+function item(icon: string, label: string, command: string) {
+  return { label: `$(${icon}) ${withoutIcons(label)}`, command: `fim-lsp.${command}` };
+}
+
+function items({ state }: Status) {
+  const always = [item("output", "Show Log", "showLog"), item("gear", "Settings", "openSettings")];
+  if (state === "no-server")
+    return [item("cloud-download", "Install Server", "install"), ...always];
+  const model = item("package", "Choose Model", "chooseModel");
+  if (state === "no-model") return [model, ...always];
+  const document = window.activeTextEditor?.document;
+  const turn =
+    document && `Switch ${isEnabled(document) ? "Off" : "On"} for ${document.languageId}`;
+  return [
+    state === "paused"
+      ? item("play", "Resume", "togglePause")
+      : item("debug-pause", "Pause", "togglePause"),
+    ...(turn ? [item("circle-slash", turn, "toggleLanguage")] : []),
+    model,
+    item("question", "Why No Suggestion?", "explain"),
+    item("eye", "Show Last Prompt", "showPrompt"),
+    item("graph", "Show Statistics", "stats"),
+    item("pulse", "Check Installation", "doctor"),
+    item("debug-restart", "Restart Server", "restart"),
+    ...always,
+  ];
+}
+
+export async function showMenu(status: Status): Promise<void> {
+  const placeHolder = status.state === "ready" ? `Running ${status.model.name}` : status.message;
+  const choice = await window.showQuickPick(items(status), { title: "fim-lsp", placeHolder });
+  if (choice) await commands.executeCommand(choice.command);
+}

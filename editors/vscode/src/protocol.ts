@@ -1,0 +1,22 @@
+// The server's own messages; docs/protocol.md describes them.
+
+import {
+  NotificationType,
+  RequestType,
+  type TextDocumentPositionParams,
+} from "vscode-languageclient/node";
+
+export type ServerStatus =
+  | { state: "loading"; message: string; percent?: number }
+  | { state: "ready"; model: { name: string; gpu: boolean } }
+  | { state: "failed"; message: string };
+
+export const STATUS = new NotificationType<ServerStatus>("fim/status");
+export const CURSOR = new NotificationType<TextDocumentPositionParams>("fim/cursor");
+export const EXPLAIN = new RequestType<object, { message: string }, void>("fim/explain");
+export const LAST_PROMPT = new RequestType<object, { prompt: string }, void>("fim/lastPrompt");
+
+/** The failure of a first run, which calls for an offer and not for an error. */
+export function lacksModel(message: string): boolean {
+  return /The default model\b.* is not installed/.test(message);
+}

@@ -1,0 +1,134 @@
+// Keeps a server running: finds it, starts it, and starts it again if it dies.
+
+import { EventEmitter, type LogOutputChannel } from "vscode";
+import {
+  type LanguageClient,
+  type Middleware,
+  ShowMessageNotification,
+} from "vscode-languageclient/node";
+import { Connection } from "./connection";
+import type { Installer } from "./installer";
+import { notify } from "./notify";
+import { findProgram } from "./programs";
+import { lacksModel, type ServerStatus, STATUS } from "./protocol";
+import { engineSettings, userText } from "./settings";
+
+// So many deaths within the time end the restarts.
+const MAX_DEATHS = 3;
+const DEATHS_MS = 3 * 60_000;
+
+export type Status = ServerStatus | { state: "paused" | "no-server" | "no-model"; message: string };
+
+function startSettings(): string {
+  return JSON.stringify([userText("path"), engineSettings()]);
+}
+
+export class Server {
+  status: Status = { state: "loading", message: "Starting the server" };
+  readonly middleware: Middleware = {};
+  private readonly changed = new EventEmitter<Status>();
+  readonly onStatus = this.changed.event;
+  private connection?: Connection;
+  private startedWith = "";
+  private deaths: number[] = [];
+
+  constructor(
+    private readonly installer: Installer,
+    private readonly log: LogOutputChannel,
+  ) {}
+
+  get client(): LanguageClient | undefined {
+    return this.connection?.client.isRunning() ? this.connection.client : undefined;
+  }
+
+  get program(): string | undefined {
+    const chosen = userText("path");
+    return chosen ? findProgram(chosen) : (findProgram("fim-lsp") ?? this.installer.program);
+  }
+
+  restart(): void {
+    this.deaths = [];
+    this.start();
+  }
+
+  /** Ends the process, which gives the model's memory back. */
+  async stop(status: Status): Promise<void> {
+    const old = this.connection;
+    this.connection = undefined;
+    this.report(status);
+    await old?.close();
+  }
+
+  pause(): Promise<void> {
+    return this.stop({ state: "paused", message: "Suggestions are paused." });
+  }
+
+  async applySettings(): Promise<void> {
+    if (this.status.state === "paused") return;
+    if (this.startedWith === startSettings()) await this.connection?.sendSettings();
+    else this.restart();
+  }
+
+  private start(): void {
+    if (this.installer.busy) return;
+    this.startedWith = startSettings();
+    const program = this.program;
+    if (!program) {
+      this.reportMissing();
+      return;
+    }
+    void this.stop({ state: "loading", message: "Starting the server" });
+    const connection = new Connection(program, this.middleware, this.log);
+    this.connection = connection;
+    // One that was replaced may still have its last say.
+    const current = () => this.connection === connection;
+    connection.client.onNotification(STATUS, (status) => {
+      if (!current()) return;
+      const firstRun = status.state === "failed" && lacksModel(status.message);
+      this.report(firstRun ? { state: "no-model", message: "No model is installed." } : status);
+    });
+    connection.client.onNotification(ShowMessageNotification.type, ({ message }) => {
+      if (current() && !lacksModel(message)) this.complain(message.replace(/^fim-lsp: /, ""));
+    });
+    void connection.ended.then((cause) => current() && this.recover(cause, connection.lastWords));
+    void connection.open();
+  }
+
+  private reportMissing(): void {
+    const chosen = userText("path");
+    if (!chosen) {
+      void this.stop({ state: "no-server", message: "The server is not installed." });
+      return;
+    }
+    const message = `There is no program ${chosen}. Give a full path in fim-lsp.path, or clear it.`;
+    void this.stop({ state: "failed", message });
+    notify("error", message, { "Open Settings": "fim-lsp.openSettings" });
+  }
+
+  private recover(cause: string, lastWords: string): void {
+    const now = Date.now();
+    this.deaths = [...this.deaths.filter((time) => now - time < DEATHS_MS), now];
+    if (this.deaths.length < MAX_DEATHS) {
+      notify("warning", "The server stopped, and is starting again.", {
+        "Show Log": "fim-lsp.showLog",
+      });
+      this.log.warn(`The server stopped (${cause}).`);
+      this.start();
+      return;
+    }
+    const message = `The server keeps stopping (${cause}). ${lastWords}`.trim();
+    void this.stop({ state: "failed", message });
+    notify("error", message, { Restart: "fim-lsp.restart", "Show Log": "fim-lsp.showLog" });
+  }
+
+  private complain(message: string): void {
+    const failed = this.status.state === "failed";
+    const cures = { "Choose Model": "fim-lsp.chooseModel", Restart: "fim-lsp.restart" };
+    notify("error", message, { ...(failed ? cures : {}), "Show Log": "fim-lsp.showLog" });
+  }
+
+  private report(status: Status): void {
+    this.status = status;
+    this.changed.fire(status);
+  }
+}

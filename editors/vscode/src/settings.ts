@@ -1,0 +1,52 @@
+// Only values that the user set go to the server, so that its own settings file still counts.
+
+import { ConfigurationTarget, type TextDocument, workspace } from "vscode";
+
+export const SECTION = "fim-lsp";
+const ENGINE = ["model", "threads", "gpuLayers"];
+const TUNING = ["eagerness", "latencyMs", "maxTokens", "alternatives", "projectContext"];
+
+/** Never from the workspace: a cloned repository must not choose what is run or loaded. */
+function userValue(name: string): unknown {
+  return workspace.getConfiguration(SECTION).inspect(name)?.globalValue;
+}
+
+function anyValue(name: string): unknown {
+  return workspace.getConfiguration(SECTION).inspect(name)?.workspaceValue ?? userValue(name);
+}
+
+function forServer(names: string[], read: (name: string) => unknown): Record<string, unknown> {
+  const snakeCase = (name: string) => name.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
+  const values = names.map((name) => [snakeCase(name), read(name) ?? ""]);
+  return Object.fromEntries(values.filter(([, value]) => value !== ""));
+}
+
+export function userText(name: "model" | "path" | "python"): string {
+  const value = userValue(name);
+  return typeof value === "string" ? value : "";
+}
+
+/** These go in the initialization options, so a change needs a restart. */
+export function engineSettings(): Record<string, unknown> {
+  return forServer(ENGINE, userValue);
+}
+
+export function tuningSettings(): Record<string, unknown> {
+  return forServer(TUNING, anyValue);
+}
+
+export async function saveModel(model: string): Promise<void> {
+  await workspace.getConfiguration(SECTION).update("model", model, ConfigurationTarget.Global);
+}
+
+export function isEnabled(document: TextDocument): boolean {
+  return workspace.getConfiguration(SECTION, document).get("enabled", true);
+}
+
+export async function toggleLanguage(document: TextDocument): Promise<void> {
+  const settings = workspace.getConfiguration(SECTION, document);
+  // The workspace's value for the language would hide the user's.
+  const inWorkspace = settings.inspect("enabled")?.workspaceLanguageValue !== undefined;
+  const target = inWorkspace ? ConfigurationTarget.Workspace : ConfigurationTarget.Global;
+  await settings.update("enabled", !isEnabled(document), target, true);
+}
