@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fim_lsp.cli import complete, models, serve
+from fim_lsp.cli import bench, complete, doctor, models, serve, stats
 from fim_lsp.errors import UserError
 
 app = typer.Typer(
@@ -15,6 +15,9 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(complete.complete)
+app.command()(bench.bench)
+app.command()(doctor.doctor)
+app.command()(stats.stats)
 app.add_typer(models.app, name="models")
 
 

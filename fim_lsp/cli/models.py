@@ -10,6 +10,7 @@ from fim_lsp.catalog.entries import DEFAULT, ENTRIES, entry_named, models_folder
 from fim_lsp.catalog.locate import locate
 from fim_lsp.cli.options import Json
 from fim_lsp.cli.progress import progress_bar
+from fim_lsp.engine.machine import recommended_model
 
 app = typer.Typer(help="List, download and remove models.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="A name from `fim-lsp models list`.")]
@@ -20,7 +21,9 @@ def list_models(as_json: Json = False) -> None:
     """Show the catalogue, and what is installed."""
     if as_json:
         rows = [asdict(one) | {"installed": one.path.exists()} for one in ENTRIES.values()]
-        typer.echo(json.dumps({"default": DEFAULT, "models": rows}))
+        typer.echo(
+            json.dumps({"default": DEFAULT, "recommended": recommended_model(), "models": rows})
+        )
         return
     table = Table("Name", "GB", "Licence", "For", "Installed", box=None, pad_edge=False)
     table.columns[0].no_wrap = True

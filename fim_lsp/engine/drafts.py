@@ -1,31 +1,38 @@
 """Guesses the next tokens by finding the last few characters elsewhere."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 MAX_DRAFT_TOKENS = 7
-# The bytes that must match, and how often the model then agrees with each guessed token.
-AGREEMENT = ((24, 0.85), (12, 0.75), (6, 0.6), (3, 0.4))
+# The bytes that must match, and how often each guessed token is then wanted.
+AGREEMENT = ((24, 0.8), (12, 0.7), (6, 0.55), (3, 0.35))
 
 
 class Drafter:
-    def __init__(self, vocabulary: Vocabulary, sources: str, typed: str, cost: float) -> None:
-        """`cost` is that of one more token in a batch, as a share of a token on its own."""
+    def __init__(
+        self, vocabulary: Vocabulary, sources: str, typed: str, batch_ms: Mapping[int, float]
+    ) -> None:
+        """`batch_ms` has the measured times of small batches, by size."""
         self._vocabulary = vocabulary
         self._sources = sources.encode(errors="replace")
         self._typed = typed.encode(errors="replace")
-        self._cost = cost
+        sizes = np.arange(1, MAX_DRAFT_TOKENS + 2)
+        self._costs = np.interp(sizes, list(batch_ms), list(batch_ms.values())) / batch_ms[1]
 
     def draft(self, answer: bytes, pending: bytes, multiline: bool) -> list[int]:
-        """Tokens for `pending`, which is certain, and for as much more as should pay."""
+        """Tokens for `pending` and what may follow; as many as should save the most time."""
         written = self._typed + answer
         haystack = self._sources + written[:-1]
         for length, agreement in AGREEMENT:
-            at = haystack.rfind(written[-length:])
-            if at < 0:
-                continue
-            guess = haystack[at + length : at + length + 8 * MAX_DRAFT_TOKENS]
-            if not multiline:
-                guess = guess.partition(b"\n")[0]
-            worth = sum(agreement**n > self._cost for n in range(1, MAX_DRAFT_TOKENS + 1))
-            return self._vocabulary.encode((pending + guess).decode(errors="ignore"))[:worth]
+            savings = np.cumsum(agreement ** np.arange(len(self._costs))) - self._costs
+            if savings.argmax() == 0:
+                break
+            if len(written) >= length and (at := haystack.rfind(written[-length:])) >= 0:
+                guess = haystack[at + length : at + length + 8 * MAX_DRAFT_TOKENS]
+                guess = guess if multiline else guess.partition(b"\n")[0]
+                tokens = self._vocabulary.encode((pending + guess).decode(errors="ignore"))
+                return tokens[: savings[: len(tokens) + 1].argmax()]
         return []

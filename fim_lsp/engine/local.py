@@ -9,7 +9,7 @@ import llama_cpp.llama_cpp as llama
 
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.engine.beams import decode_beams
-from fim_lsp.engine.context import Context, Run, default_threads
+from fim_lsp.engine.context import MAX_OUTPUTS, Context, Run, default_threads
 from fim_lsp.engine.drafts import Drafter
 from fim_lsp.engine.greedy import decode_greedily
 from fim_lsp.engine.interface import (
@@ -26,6 +26,7 @@ from fim_lsp.prompt.encoder import Encoder
 
 CPU_CELLS = 4096
 GPU_CELLS = 16384
+TIMING_MS = 100
 
 
 class LocalModel:
@@ -38,24 +39,29 @@ class LocalModel:
         self.vocabulary = weights.vocabulary
         self.context = Context(weights, cells, SEQUENCES, threads)
         self._weights = weights
-        one, four, many = (
-            self._time_batch(size) for size in (1, 4, self.context.batch_tokens // 2)
-        )
-        self._draft_cost = (four - one) / 3 / one
+        # Small batches are not cheap on a CPU, and how dear they are differs from one to another.
+        many = self.context.batch_tokens // 2
+        self.batch_ms = {size: self._time_batch(size) for size in (1, 2, 4, 8, many)}
         self.info = ModelInfo(
             name=path.stem,
             family=weights.family.name,
             gpu=weights.gpu,
             threads=threads,
             features=llama.llama_print_system_info().decode(),
-            prompt_token_ms=many / (self.context.batch_tokens // 2),
-            answer_token_ms=one,
+            prompt_token_ms=self.batch_ms[many] / many,
+            answer_token_ms=self.batch_ms[1],
         )
-        self.scorer = Scorer(self.context, self.info.prompt_token_ms)
+        self.forget()
         trained = max(weights.trained_tokens - MAX_ANSWER_TOKENS, weights.trained_tokens // 2)
         limit = min(trained, cells * 3 // 4)
         self._answer_cells = cells - limit
         self.encoder = Encoder(weights.vocabulary, weights.family, limit)
+
+    def forget(self) -> None:
+        """Empties the caches."""
+        for sequence in range(SEQUENCES):
+            self.context.cut(sequence, 0)
+        self.scorer = Scorer(self.context, self.info.prompt_token_ms)
 
     def run(self, task: Task, interrupted: Callable[[], bool] = bool) -> Answer:
         start, model_start = time.perf_counter(), self.context.seconds
@@ -73,7 +79,7 @@ class LocalModel:
         else:
             frame = task.hole.frame
             sources = frame.suffix + task.drafts + frame.head
-            drafter = Drafter(self.vocabulary, sources, task.hole.tail, self._draft_cost)
+            drafter = Drafter(self.vocabulary, sources, task.hole.tail, self.batch_ms)
             candidates = [
                 decode_greedily(task, prompt.pending, self.scorer, self.vocabulary, drafter)
             ]
@@ -82,11 +88,12 @@ class LocalModel:
         return Answer(tuple(candidates), usage)
 
     def _time_batch(self, size: int) -> float:
-        """Milliseconds; the better of two, since the first also pages the weights in."""
-        times = []
-        for _ in range(2):
+        """Milliseconds; the best of a few tries, where those are quick."""
+        times: list[float] = []
+        # The very first try also pages the weights in.
+        while len(times) < 3 and (sum(times) < TIMING_MS or (size == 1 and len(times) < 2)):
             start = self.context.seconds
-            self.context.evaluate([Run(0, 0, range(size), min(size, 4))])
+            self.context.evaluate([Run(0, 0, range(size), size if size <= MAX_OUTPUTS else 1)])
             self.context.cut(0, 0)
             times.append(1000 * (self.context.seconds - start))
         return min(times)

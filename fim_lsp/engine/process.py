@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 from fim_lsp.engine.interface import Answer, EngineOptions, ModelInfo, Task
+from fim_lsp.engine.machine import REBUILD
 from fim_lsp.engine.messages import Order, Report, dump, load
 from fim_lsp.errors import UserError
 
@@ -37,8 +38,7 @@ def explain_death(code: int) -> str:
     if code == -signal.SIGILL:
         return (
             "The engine died of an illegal instruction: llama.cpp was built for another processor. "
-            "Build it on this one with "
-            "`pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python==0.3.36`."
+            f"Build it on this one with `{REBUILD}`."
         )
     cause = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
     return (

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.machine import REBUILD
 from fim_lsp.engine.messages import Order, Report, dump, load
 from fim_lsp.errors import UserError
 
@@ -31,8 +32,7 @@ def load_model(options: EngineOptions, progress: Progress) -> "LocalModel":
         from fim_lsp.engine.local import LocalModel
     except (ImportError, OSError, RuntimeError) as error:
         raise UserError(
-            f"Cannot load llama.cpp: {error}. Build it again with "
-            "`pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python==0.3.36`."
+            f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
         ) from error
     return LocalModel(locate(options.model, progress), options, progress)
 

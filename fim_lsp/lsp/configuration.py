@@ -16,7 +16,6 @@ class Configuration:
         self._command_line = command_line
         self._initial: dict[str, object] = {}
         self._changed: dict[str, object] = {}
-        self._reported: set[str] = set()
 
     def initialize(self, options: object) -> None:
         if isinstance(options, dict):
@@ -31,7 +30,7 @@ class Configuration:
             self._changed = section if isinstance(section, dict) else known or self._changed
 
     def resolve(self) -> tuple[Settings, list[str]]:
-        """Bad values are left out, and each is reported once."""
+        """Bad values are left out, each with a message."""
         problems, saved, changed = [], {}, dict(self._changed)
         try:
             saved = read_settings_file()
@@ -55,6 +54,4 @@ class Configuration:
             good, bad = check(values, source)
             merged |= good
             problems += bad
-        new = [problem for problem in problems if problem not in self._reported]
-        self._reported = set(problems)
-        return Settings.model_validate(merged), new
+        return Settings.model_validate(merged), problems

@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from fim_lsp.errors import UserError
+from fim_lsp.lsp.items import inline_item, menu_item
 from fim_lsp.lsp.protocol import Protocol
 from fim_lsp.lsp.session import Session
 
@@ -28,16 +29,19 @@ class Server(LanguageServer):
         )
 
 
-def create_server(command_line: Mapping[str, object]) -> Server:
-    server = Server(
-        "fim-lsp", version("fim-lsp"), protocol_cls=Protocol, notebook_document_sync=NOTEBOOKS
-    )
-    session = Session(server, command_line)
+def bind(server: Server, session: Session) -> None:
     documents = session.documents
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         session.initialize(params)
+        # Only on request: some menus wait for every server that says it has items.
+        if session.configuration.resolve()[0].menu:
+            options = types.CompletionOptions(trigger_characters=list(".(, ="))
+            server.feature(types.TEXT_DOCUMENT_COMPLETION, options)(complete_in_menu)
+
+    async def complete_in_menu(params: types.CompletionParams) -> types.CompletionList:
+        return types.CompletionList(True, await session.complete(params, menu_item))
 
     @server.feature(types.INITIALIZED)
     def initialized(_: object) -> None:
@@ -64,6 +68,7 @@ def create_server(command_line: Mapping[str, object]) -> Server:
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def change_document(params: types.DidChangeTextDocumentParams) -> None:
         documents.change(params.text_document.uri, list(params.content_changes))
+        session.changed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def close_document(params: types.DidCloseTextDocumentParams) -> None:
@@ -78,6 +83,8 @@ def create_server(command_line: Mapping[str, object]) -> Server:
     @server.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)
     def change_notebook(params: types.DidChangeNotebookDocumentParams) -> None:
         documents.change_notebook(params)
+        for content in (params.change.cells.text_content or ()) if params.change.cells else ():
+            session.changed(content.document.uri)
 
     @server.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)
     def close_notebook(params: types.DidCloseNotebookDocumentParams) -> None:
@@ -85,7 +92,7 @@ def create_server(command_line: Mapping[str, object]) -> Server:
 
     @server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())
     async def complete(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
-        return await session.complete(params)
+        return await session.complete(params, inline_item)
 
     @server.feature("fim/cursor")
     def move_cursor(params: Any) -> None:
@@ -103,8 +110,6 @@ def create_server(command_line: Mapping[str, object]) -> Server:
         except UserError:
             return {"prompt": ""}
 
-    return server
-
 
 def serve(command_line: Mapping[str, object]) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
@@ -113,4 +118,10 @@ def serve(command_line: Mapping[str, object]) -> None:
     sys.setswitchinterval(0.0005)  # A thread that gathers context must not hold a key up.
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the protocol.
-    create_server(command_line).start_io(stdout=channel)
+    server = Server(
+        "fim-lsp", version("fim-lsp"), protocol_cls=Protocol, notebook_document_sync=NOTEBOOKS
+    )
+    session = Session(server, command_line)
+    bind(server, session)
+    server.start_io(stdout=channel)
+    session.counter.save()

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from typing import TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -12,6 +13,7 @@ from fim_lsp.engine.process import EngineProcess
 from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer, path_of
 from fim_lsp.lsp.configuration import Configuration
+from fim_lsp.lsp.counter import Counter
 from fim_lsp.lsp.documents import Documents
 from fim_lsp.lsp.status import Status
 from fim_lsp.settings import Settings
@@ -19,6 +21,8 @@ from fim_lsp.suggest.project import Project
 from fim_lsp.suggest.reasons import REASONS
 from fim_lsp.suggest.snapshot import Edit, Outcome, Snapshot
 from fim_lsp.suggest.suggester import Suggester
+
+T = TypeVar("T")
 
 # A cursor that is only passing through is not worth a prompt.
 WARM_AFTER_SECONDS = 0.3
@@ -32,6 +36,7 @@ class Session:
         self.documents = Documents()
         self.project = Project(documents=self.documents.all)
         self.status = Status(server)
+        self.counter = Counter()
         self.settings = Settings()
         self.suggester: Suggester | None = None
         self._server = server
@@ -70,6 +75,7 @@ class Session:
         return self.suggester
 
     def stop(self) -> None:
+        self.counter.save()
         if self._engine:
             self._engine.stop()
 
@@ -80,27 +86,36 @@ class Session:
             cursor = buffer.offset(position) if position else min(len(buffer.text), OPENING_CHARS)
             self.suggester.warm(Snapshot(buffer.document, cursor), WARM_AFTER_SECONDS)
 
+    def changed(self, uri: str) -> None:
+        if buffer := self.documents.buffers.get(uri):
+            self.counter.changed(uri, buffer.text)
+
     async def complete(
-        self, params: types.InlineCompletionParams
-    ) -> list[types.InlineCompletionItem]:
+        self,
+        place: types.InlineCompletionParams | types.CompletionParams,
+        item: Callable[[Buffer, Edit, str], T],
+    ) -> list[T]:
         start = time.perf_counter()
         if self._request:
             self._request.cancel()  # pygls answers it with RequestCancelled.
         self._request = asyncio.current_task()
-        buffer = self.documents.buffers.get(params.text_document.uri)
+        buffer = self.documents.buffers.get(place.text_document.uri)
         if buffer is None:
             return []
-        snapshot = _snapshot(buffer, params)
+        snapshot = _snapshot(buffer, place)
         self._outcome = Outcome("superseded")
         try:
             outcome = await (self.suggester or self.apply_settings()).suggest(snapshot)
         except UserError as error:
             self.status.say(str(error))
             outcome = Outcome("failed")
-        if buffer.text is not snapshot.document.text:
+        if buffer.text != snapshot.document.text:
             raise asyncio.CancelledError  # Its ranges would point into text that has changed.
         self._outcome, self._milliseconds = outcome, 1000 * (time.perf_counter() - start)
-        return [self._item(buffer, edit) for edit in outcome.edits]
+        if self._engine and (info := self._engine.info):
+            self.counter.answered(info.name, snapshot.document, outcome, self._milliseconds)
+        line_end = "\n" if self._splits_at_lf else buffer.line_end
+        return [item(buffer, edit, line_end) for edit in outcome.edits]
 
     def explain(self) -> dict[str, object]:
         reason = self._outcome.reason
@@ -109,15 +124,15 @@ class Session:
         timings = {"total_ms": self._milliseconds} | asdict(self._outcome.usage)
         return {"reason": reason, "message": REASONS[reason], "timings": timings}
 
-    def _item(self, buffer: Buffer, edit: Edit) -> types.InlineCompletionItem:
-        text = edit.text if self._splits_at_lf else edit.text.replace("\n", buffer.line_end)
-        span = types.Range(buffer.position(edit.start), buffer.position(edit.end))
-        return types.InlineCompletionItem(text, range=span)
 
-
-def _snapshot(buffer: Buffer, params: types.InlineCompletionParams) -> Snapshot:
-    cursor, selected = buffer.offset(params.position), None
-    if info := params.context.selected_completion_info:
-        selected = Edit(buffer.offset(info.range.start), buffer.offset(info.range.end), info.text)
-    invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
+def _snapshot(
+    buffer: Buffer, place: types.InlineCompletionParams | types.CompletionParams
+) -> Snapshot:
+    cursor, invoked, selected = buffer.offset(place.position), False, None
+    # A menu calls it "invoked" whenever a word is typed, so its requests count as automatic.
+    if isinstance(place, types.InlineCompletionParams):
+        invoked = place.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
+        if info := place.context.selected_completion_info:
+            start, end = buffer.offset(info.range.start), buffer.offset(info.range.end)
+            selected = Edit(start, end, info.text)
     return Snapshot(buffer.document, cursor, invoked, buffer.deleted_at == cursor, selected)

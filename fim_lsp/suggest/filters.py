@@ -61,44 +61,33 @@ def match_indentation(answer: Candidate, site: Site) -> Candidate:
     on_indent = not site.before.strip()
     if site.nesting.quote or not (on_indent or "\n" in answer.text):
         return answer
-    around = f"\n{site.above}{site.before}{site.below}"
-    tabs, spaces = "\n\t" in around, re.findall(r"\n(  +)[^ *\n]", around)
-    start = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)"
-    if (tabs or site.language.tabs) and not spaces:
-        runs = [len(run) for run in re.findall(start + "(  +)[^ *]", answer.text)]
-        unit = 4 if all(run % 4 == 0 for run in runs) else 2
-        text = re.sub(
-            f"{start}(?: {{{unit}}})+", lambda run: "\t" * (len(run[0]) // unit), answer.text
-        )
-    elif spaces and not tabs and not site.language.tabs:
-        unit = 4 if all(len(run) % 4 == 0 for run in spaces) else min(map(len, spaces))
-        text = re.sub(start + "\t+", lambda run: " " * unit * len(run[0]), answer.text)
+    start, unit = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)", site.indent_unit
+    if unit == "\t":
+        runs = re.findall(start + "(  +)[^ *]", answer.text)
+        theirs = " " * (4 if all(len(run) % 4 == 0 for run in runs) else 2)
+    elif unit:
+        theirs = "\t"
     else:
         return answer
+    text = re.sub(f"{start}(?:{theirs})+", lambda run: run[0].replace(theirs, unit), answer.text)
     return replace(answer, text=text)
 
 
 def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
     """The model may write the indentation that the editor already has."""
     previous, added = site.previous_line, indentation(answer.text)
-    repeated = added and site.before and not site.before.strip() and not site.nesting.quote
-    too_deep = depth(site.before + added) > depth(previous) >= depth(site.before)
-    goes_on = (
-        opens_block(previous)
-        or not _ENDS_A_STATEMENT.search(previous)
-        or site.nesting.brackets.endswith((")", "]"))
-        or not re.match(r"\s*\w", answer.text)
-    )
-    first_in_block = opens_block(previous) and depth(site.before) > depth(previous)
-    if repeated and (
-        (too_deep and not goes_on)
-        or (
-            first_in_block
-            and added == site.before
-            and depth(previous) == 0
-            and previous.endswith((":", "{"))
-        )
-    ):
+    blank = site.before and not (site.before + site.rest).strip()
+    if not added or not blank or site.nesting.quote or site.nesting.brackets.endswith((")", "]")):
+        return answer
+    if previous.endswith((":", "{")):
+        deepest = depth(previous) + depth(site.indent_unit or "\t")
+        misplaced = depth(site.before) > depth(previous)
+    else:
+        deepest = depth(previous)
+        # A statement that goes on may be indented at will.
+        misplaced = bool(_ENDS_A_STATEMENT.search(previous) and re.match(r"\s*\w", answer.text))
+        misplaced &= not opens_block(previous)
+    if misplaced and depth(site.before + added) > deepest >= depth(site.before):
         return replace(answer, text=answer.text[len(added) :])
     return answer
 

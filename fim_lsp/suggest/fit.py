@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from fim_lsp.engine.interface import FINISHED, Candidate
 from fim_lsp.suggest.filters import FILTERS
@@ -11,8 +10,7 @@ from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.syntax.nesting import Nesting, is_subsequence, scan
 
-MAX_CUTS = 40
-MAX_PARSES = 6
+EVERY_CUT = 8
 # Inside a word or an operator, or right after a backslash.
 _UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|\\.")
 
@@ -37,59 +35,60 @@ def fit(answer: Candidate, site: Site) -> Fit:
         "budget": "unfinished",
         "repeat": "loop",
     }.get(answer.end, "repeats-suffix" if answer.end == "suffix" else "nothing-missing")
-    joined = _without_suffix(answer, site)
+    texts = list(_without_suffix(answer.text, site))
+    joined = texts[0]
     if answer.text.strip() and not joined.strip():
         reason = "repeats-suffix"
-    if answer.end in FINISHED and (found := _whole(answer, joined, site)):
+    if answer.end in FINISHED and (found := _whole(answer, texts, site)):
         return found
-    parses = 0
-    for text in islice(_parts(answer, joined, site), MAX_CUTS):
+    for text in _thin_out(list(_parts(answer, joined, site))):
         consumed = _balance(text, site)
-        if consumed is None:
+        # Past the closers, a part would run into the rest of the line.
+        if consumed is None or (consumed and site.rest.strip()):
             reason = "brackets" if reason != "syntax" else reason
         elif found := _judge(text, consumed, False, site):
             return found
         else:
-            reason, parses = "syntax", parses + 1
-            if parses == MAX_PARSES:
-                break
+            reason = "syntax"
     raise Dropped(reason)
 
 
-def _without_suffix(answer: Candidate, site: Site) -> str:
-    """The answer less its longest end that the text after the cursor begins with."""
-    text = answer.text
+def _thin_out(parts: list[str]) -> list[str]:
+    """Each may cost a parse. A fault is mostly at the very end, or else anywhere."""
+    return (
+        parts[:EVERY_CUT] + parts[: EVERY_CUT - 1 : -1][:: 1 + len(parts) // EVERY_CUT // 2][::-1]
+    )
+
+
+def _without_suffix(text: str, site: Site) -> Iterator[str]:
+    """The text less each end that the suffix begins with, shortest first; then all of it."""
     suffixes = [site.closers[k:] + site.rest + site.below for k in range(len(site.closers) + 1)]
-    for start in range(len(text)):
-        for k, suffix in enumerate(suffixes):
-            # The model was not shown the closers, so it may have written the first k earlier on.
-            if suffix.startswith(text[start:]) and (
-                not k or (_balance(text[:start], site) or 0) >= k
-            ):
-                return text[:start]
-    return text
+    for end in range(len(text)):
+        # The model was not shown the closers, so it may have written the first k earlier on.
+        starts = (k for k, suffix in enumerate(suffixes) if suffix.startswith(text[end:]))
+        if any(not k or (_balance(text[:end], site) or 0) >= k for k in starts):
+            yield text[:end]
+    yield text
 
 
-def _whole(answer: Candidate, joined: str, site: Site) -> Fit | None:
+def _whole(answer: Candidate, texts: list[str], site: Site) -> Fit | None:
     """A finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
-    texts = [joined, answer.text]
-    if site.rest.strip():
-        if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
-            texts = [joined] if answer.text[len(joined) :].endswith(site.rest) else []
-    else:
+    if not site.rest.strip():
         texts = [text.rstrip() for text in texts]
+    elif answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
+        texts = [text for text in texts if answer.text[len(text) :].endswith(site.rest)]
     fits = []
-    for text in dict.fromkeys(texts):
+    for text in list(dict.fromkeys(texts))[: 2 * EVERY_CUT]:
         if not text.strip():
             break
         consumed = _balance(text, site)
         found = _judge(text, consumed or 0, True, site)
         # Where the grammar and the count of brackets disagree, the grammar knows better.
-        if found and (found.sound or consumed is not None):
+        if found and found.sound:
+            return found
+        if found and consumed is not None:
             fits.append(found)
-            if found.sound:
-                break
-    return max(fits, key=lambda found: found.sound, default=None)
+    return fits[0] if fits else None
 
 
 def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:
@@ -127,7 +126,9 @@ def _balance(text: str, site: Site) -> int | None:
             return True
         # Brackets further down must keep their partners, even those that lie out of sight.
         was, then = beyond(old), beyond(new)
-        return then.mistakes == was.mistakes and was.brackets.startswith(then.brackets)
+        only_closes = old.brackets.startswith(new.brackets)
+        partnered = then.mistakes <= was.mistakes if only_closes else then.mistakes == was.mistakes
+        return partnered and len(then.brackets) <= len(was.brackets)
 
     old = line_end(site.closers)
     options = []

@@ -11,7 +11,7 @@ from pathlib import Path
 from fim_lsp.prompt.hole import Passage
 from fim_lsp.suggest import imported
 from fim_lsp.suggest.secrets import holds_secret, is_excluded, is_secret, may_be_context
-from fim_lsp.suggest.similar import lines_around, most_alike, words
+from fim_lsp.suggest.similar import lines_around, most_alike, query_at, words
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Document
 from fim_lsp.syntax.languages import find_language
@@ -21,6 +21,8 @@ from fim_lsp.syntax.trees import parse, to_bytes
 MAX_OPEN_FILES = 8
 MAX_IMPORTED_FILES = 12
 MAX_FILE_BYTES = 200_000
+# What was alike for one place is no longer so this far from it.
+STALE_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Surroundings:
     passages: tuple[Passage, ...]
     # What they were gathered from.
     basis: int
+    cursor: int
 
 
 class Project:
@@ -46,7 +49,9 @@ class Project:
         return is_excluded(document.path) if self._root(document) else is_secret(document.path)
 
     def is_current(self, surroundings: Surroundings | None, site: Site) -> bool:
-        return surroundings is not None and surroundings.basis == self._basis(site)
+        if surroundings is None or abs(surroundings.cursor - site.snapshot.cursor) > STALE_CHARS:
+            return False
+        return surroundings.basis == self._basis(site)
 
     async def surroundings(self, site: Site, room: int) -> Surroundings:
         """`room` counts characters. The disk is read off the event loop."""
@@ -69,7 +74,9 @@ class Project:
             ):
                 passages.append(passage)
                 room -= len(passage.text)
-        return Surroundings(root.name if root else "", path, tuple(passages), basis)
+        return Surroundings(
+            root.name if root else "", path, tuple(passages), basis, site.snapshot.cursor
+        )
 
     def _root(self, document: Document) -> Path | None:
         holders = (r for r in self.roots if document.path and document.path.is_relative_to(r))
@@ -103,16 +110,20 @@ class _Gatherer:
     def gather(self, statements: list[str]) -> list[Passage]:
         """The best of each kind, then the second best, and so on."""
         own = self.site.snapshot.document
-        near = words(lines_around(own.text, self.site.snapshot.cursor, 8))
+        query = query_at(own.text, self.site.snapshot.cursor)
         files = list(islice(self._open_files(), MAX_OPEN_FILES))
         edits = [
             self._passage(path, lines_around(file.text, file.edited_at, 3))
             for path, file in files
             if file.edited_at is not None
         ]
-        scored = [(most_alike(file.text, near), path) for path, file in files]
+        scored = [
+            (match, path)
+            for path, file in files
+            for match in most_alike([file.text], query, self.room)[:1]
+        ]
         alike = [self._passage(path, text) for (_, text), path in sorted(scored, reverse=True)]
-        kinds = zip_longest(self._definitions(statements, near), edits, alike)
+        kinds = zip_longest(self._definitions(statements, set(query)), edits, alike)
         return list(dict.fromkeys(passage for rank in kinds for passage in rank if passage))
 
     def _open_files(self) -> Iterator[tuple[Path, Document]]:
@@ -123,15 +134,15 @@ class _Gatherer:
             if related and other.path and other.path != own.path and self._allowed(other.path):
                 yield other.path, other
 
-    def _definitions(self, statements: list[str], near: frozenset[str]) -> list[Passage]:
+    def _definitions(self, statements: list[str], near: set[str]) -> list[Passage]:
         own = self.site.snapshot.document
         assert own.path
-        named: dict[Path, frozenset[str]] = {}
+        named: dict[Path, set[str]] = {}
         for statement in statements:
             for path in imported.candidates(own.language.name, statement, own.path, self.root):
                 room = path in named or len(named) < MAX_IMPORTED_FILES
                 if room and path != own.path and os.path.isfile(path) and self._allowed(path):
-                    named[path] = named.get(path, frozenset()) | words(statement)
+                    named[path] = named.get(path, set()) | words(statement)
         scored = []
         for path, names in named.items():
             parsed = parse(find_language("", path.name), to_bytes(self._read(path)))

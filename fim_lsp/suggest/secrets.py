@@ -20,8 +20,8 @@ _DOUBTFUL_NAME = re.compile(
     r"(^|[\W_])(secrets?|credentials?|creds|passwords?|api_?keys?)($|[\W_])"
 )
 _SECRET_TEXT = re.compile(
-    r"PRIVATE KEY( BLOCK)?-----|\b(AKIA|ASIA)[0-9A-Z]{16}|\b(gh[pousr]_|github_pat_|glpat-|xox[abp]-"
-    r"|sk-|sk_live_|hf_|AIza)[\w-]{20}|://[^\s:/@]+:[^\s:/@]+@"
+    r"PRIVATE KEY( BLOCK)?-----|\b(AKIA|ASIA)[0-9A-Z]{16}|\b(gh[pousr]_|github_pat_|glpat-"
+    r"|xox[abp]-|sk-|sk_live_|hf_|AIza)[\w-]{20}|://[^\s:/@]+:[^\s:/@]+@"
     r"""|(?i:secret|passw(or)?d|token|api_?key)\w*["']?\s*:?[:=]\s*["'][^"'\s]{6,}["']"""
 )
 

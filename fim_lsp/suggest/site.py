@@ -12,7 +12,6 @@ from fim_lsp.syntax.trees import Parsed, to_bytes
 # How far the rules look, along the line and beyond it.
 NEAR_CHARS = 2000
 MAX_STRING_BYTES = 20_000
-_TEXT_LINE = re.compile(r"^.*\S.*$", re.MULTILINE)
 
 
 class Site:
@@ -23,12 +22,9 @@ class Site:
         self.before = text[max(0, cursor - NEAR_CHARS) : cursor].rpartition("\n")[2]
         right = text[cursor : cursor + NEAR_CHARS].partition("\n")[0]
         line_start, line_end = cursor - len(self.before), cursor + len(right)
-        self._above_start = (
-            text.find("\n", line_start - NEAR_CHARS, line_start) + 1 or line_start
-            if line_start > NEAR_CHARS
-            else 0
-        )
-        self.above = text[self._above_start : line_start]
+        self.above = text[max(0, line_start - NEAR_CHARS) : line_start]
+        if line_start > NEAR_CHARS:
+            self.above = self.above.partition("\n")[2]
         self.below = text[line_end : line_end + NEAR_CHARS]
         # Only what this line opened can have been closed by the editor.
         owed = scan(self.before, self.language, Nesting()).owed
@@ -45,6 +41,15 @@ class Site:
     @cached_property
     def next_line(self) -> str:
         return next((line for line in self.below.split("\n") if line.strip()), "")
+
+    @cached_property
+    def indent_unit(self) -> str:
+        """One level of indentation; empty where the lines around do not agree."""
+        around = f"\n{self.above}{self.before}{self.below}"
+        spaces = [len(run) for run in re.findall(r"\n(  +)[^ *\n]", around)]
+        if "\n\t" in around or self.language.tabs:
+            return "" if spaces else "\t"
+        return " " * (4 if all(run % 4 == 0 for run in spaces) else min(spaces)) if spaces else ""
 
     @cached_property
     def nesting(self) -> Nesting:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Budget, Frame, Hole
 from fim_lsp.settings import Settings
+from fim_lsp.suggest.head import choose_head
 from fim_lsp.suggest.project import Surroundings
 from fim_lsp.suggest.site import Site
-from fim_lsp.syntax.outline import headers_above, imports
 from fim_lsp.syntax.trees import to_bytes
 
 # The window is chosen in characters. The engine caps it in tokens, with this much slack.
@@ -45,8 +45,8 @@ def chars(tokens: int) -> int:
 class Pin:
     uri: str
     size: Budget
-    # The head is the outline, then the document from `start` to `anchor`.
-    outline: str
+    # The head is the excerpts, then the document from `start` to `anchor`.
+    excerpts: str
     start: int
     anchor: int
     frame: Frame
@@ -61,7 +61,7 @@ class Pin:
 
     def moved(self, site: Site, anchor: int) -> "Pin":
         text = site.snapshot.document.text
-        head = self.outline + text[self.start : anchor]
+        head = self.excerpts + text[self.start : anchor]
         frame = replace(self.frame, head=head, suffix=_suffix(site, self.size))
         return replace(self, anchor=anchor, frame=frame)
 
@@ -70,13 +70,13 @@ class Pin:
         document, cursor = site.snapshot.document, site.snapshot.cursor
         if document.uri != self.uri:
             return None
-        pinned = self.frame.head[len(self.outline) :]
+        pinned = self.frame.head[len(self.excerpts) :]
         near = 0 <= cursor - self.anchor <= max_tail and self.tail_bytes(site) <= max_tail
         if near and document.text.startswith(pinned, self.start):
             same = self.frame.suffix == _suffix(site, self.size)
             if same or cursor - self.anchor <= NEW_TAIL_CHARS:
                 return self if same else self.moved(site, self.anchor)
-        room = chars(self.size.head) - len(self.outline)
+        room = chars(self.size.head) - len(self.excerpts)
         enough = anchor - self.start >= (room // 2 if self.start else 0)
         kept = pinned[: max(0, min(anchor - self.start, len(pinned)) - chars(self.size.suffix * 2))]
         if (
@@ -106,7 +106,8 @@ def new_pin(site: Site, settings: Settings, size: Budget, around: Surroundings |
     passages = around.passages if around else ()
     if not passages:
         size = Budget(size.head + size.passages, size.suffix)
-    start, outline = _head(site, anchor, chars(size.head))
+    suffix_end = site.suffix_start + len(_suffix(site, size))
+    excerpts, start = choose_head(site, anchor, chars(size.head), suffix_end)
     frame = Frame(
         head="",
         suffix="",
@@ -117,28 +118,7 @@ def new_pin(site: Site, settings: Settings, size: Budget, around: Surroundings |
         passages=passages,
         comment=(*site.language.comments, "#")[0].strip(),
     )
-    return Pin(document.uri, size, outline, start, anchor, frame, around).moved(site, anchor)
-
-
-def _head(site: Site, anchor: int, room: int) -> tuple[int, str]:
-    """Where the window starts, and the imports and headers that lie before it."""
-    text = site.snapshot.document.text
-    if anchor <= room:
-        return 0, ""
-
-    def start_for(length: int) -> int:
-        return text.find("\n", anchor - length - 1, anchor) + 1 or anchor - length
-
-    start = start_for(room * 3 // 4)
-    outline = headers_above(text, start, site.snapshot.cursor)[-room // 4 :]
-    inside = text[start:anchor]
-    lines = ""
-    for line in imports(site.parsed) if site.parsed else ():
-        if len(lines) + len(line) + len(outline) < room // 4 and line not in inside:
-            lines += line + "\n"
-    lines += "\n" * bool(lines)
-    start = start_for(room - len(lines) - len(outline))
-    return start, lines + headers_above(text, start, site.snapshot.cursor)[-room // 4 :]
+    return Pin(document.uri, size, excerpts, start, anchor, frame, around).moved(site, anchor)
 
 
 def _suffix(site: Site, size: Budget) -> str:

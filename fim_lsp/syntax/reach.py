@@ -14,7 +14,8 @@ _OPENS = re.compile(
     | \bfunction\b[^(]*\([^()]*\)\s*$""",
     re.VERBOSE,
 )
-_CLOSES = re.compile(r"[)\]}{]|(end|else|elsif|elseif|when|rescue|ensure|fi|done|esac|until)\b")
+_CLOSING_WORDS = ("end", "else", "elsif", "elseif", "when", "rescue", "fi", "done", "esac", "until")
+_FIRST_WORD = re.compile(r"\w+|.")
 
 Kind = Literal["line", "statement", "block"]
 Boundary = Literal["line", "scope", "suffix"]
@@ -31,6 +32,13 @@ def depth(line: str) -> int:
 def opens_block(line: str) -> bool:
     """Whether the statement seems to go on in the next line."""
     return bool(_OPENS.search(line[-200:]))
+
+
+def _may_close(line: str) -> bool:
+    """Whether a line, which may be only begun, belongs to the block above it."""
+    word = _FIRST_WORD.findall(line)[0]
+    begun = word == line and any(closer.startswith(word) for closer in _CLOSING_WORDS)
+    return begun or word in (*")]}{", *_CLOSING_WORDS)
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Reach:
         for start in _LINE_START.finditer(answer):
             level = depth(start[1])
             if self.kind == "statement":
-                closes = _CLOSES.match(answer, start.end())
+                closes = _may_close(answer[start.end() :])
                 outside = level < depth(line) or (level == depth(line) and not closes)
             else:
                 outside = level < self.indent

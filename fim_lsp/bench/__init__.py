@@ -1,0 +1,1 @@
+"""Measures this machine and this set-up: a check-up, and a replay of typing."""

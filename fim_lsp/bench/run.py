@@ -1,0 +1,55 @@
+"""One run of `fim-lsp bench`: the same keys, first against our server, then against the peer."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from fim_lsp.bench.peer import check_peer, open_peer
+from fim_lsp.bench.typist import Result, choose_stretches, retype
+from fim_lsp.catalog.locate import Progress, locate
+from fim_lsp.errors import UserError
+from fim_lsp.lsp.editor import open_editor
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.files import find_root
+from fim_lsp.suggest.secrets import may_be_context
+from fim_lsp.syntax.languages import find_language
+
+MAX_FILES = 2000
+NOT_OWN_CODE = {"node_modules", "site-packages", "vendor", "target", "build", "dist"}
+
+
+def source_files(path: Path, root: Path) -> list[Path]:
+    if not path.exists():
+        raise UserError(f"There is no {path}. Give a source file, or a folder with some.")
+    if not path.is_dir():
+        return [path]
+    found: list[Path] = []
+    for folder, inner, names in os.walk(path):
+        inner[:] = sorted(n for n in inner if n not in NOT_OWN_CODE and not n.startswith("."))
+        files = (Path(folder, name) for name in sorted(names) if find_language("", name).grammar)
+        found += (file for file in files if may_be_context(file, root))
+        if len(found) >= MAX_FILES:
+            break
+    return found
+
+
+async def run_bench(
+    path: Path, settings: Settings, peer: str | None, sites: int, seed: int, progress: Progress
+) -> dict[str, Result]:
+    path = Path(os.path.abspath(path))
+    root = find_root(path / "_" if path.is_dir() else path)
+    stretches = choose_stretches(source_files(path, root), sites, seed)
+    if not stretches:
+        raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")
+    if peer:
+        check_peer(peer)
+    model = locate(settings.model, progress)
+    progress("Loading the model", 0)
+    async with open_editor(settings.model_copy(update={"model": str(model)}), root) as editor:
+        results = {"fim-lsp": await retype(editor, stretches, partial(progress, "fim-lsp"))}
+    if peer:
+        async with open_peer(peer, model, settings.threads) as other:
+            results["llama-server"] = await retype(
+                other, stretches, partial(progress, "llama-server")
+            )
+    return results

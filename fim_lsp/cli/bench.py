@@ -1,0 +1,70 @@
+import asyncio
+import json
+from bisect import bisect_right
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import rich
+import typer
+from rich.bar import Bar
+from rich.table import Table
+
+from fim_lsp.cli.options import Json, Layout, Model
+from fim_lsp.cli.progress import progress_bar
+from fim_lsp.settings import load_settings
+
+LABELS = {
+    "key_p95_ms": "Wait per key, 95th percentile (ms)",
+    "key_mean_ms": "Wait per key, mean (ms)",
+    "key_p50_ms": "Wait per key, median (ms)",
+    "jump_p50_ms": "First answer at a new place (ms)",
+    "keys_saved_pct": "Keys saved (%)",
+    "wrong_offer_pct": "Keys with a wrong offer (%)",
+    "keys": "Keys typed",
+}
+STEPS_MS = (3, 10, 30, 100, 300, 1000)
+
+
+def bench(
+    path: Annotated[Path, typer.Argument(help="A source file, or a folder of them.")] = Path(),
+    model: Model = None,
+    layout: Layout = None,
+    llama_server: Annotated[
+        str | None, typer.Option(help="Compare with this program, or with the server at this URL.")
+    ] = None,
+    sites: Annotated[int, typer.Option(min=1, max=1000, help="Places to retype.")] = 5,
+    seed: int = 0,
+    as_json: Json = False,
+) -> None:
+    """Retype lines of your own code, and show the waits and the keys saved. Changes no file."""
+    from fim_lsp.bench.run import run_bench
+
+    settings = load_settings(model=model, layout=layout)
+    with progress_bar() as bar:
+        results = asyncio.run(run_bench(path, settings, llama_server, sites, seed, bar.loading))
+    figures = {name: result.figures() for name, result in results.items()}
+    if as_json:
+        typer.echo(json.dumps(figures))
+        return
+    table = Table("", *figures, box=None, pad_edge=False)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for key, label in LABELS.items():
+        table.add_row(label, *(f"{one[key]:,}" for one in figures.values()))
+    rich.print(table, "", _plot({name: result.waits for name, result in results.items()}))
+
+
+def _plot(waits: dict[str, list[float]]) -> Table:
+    plot = Table("Keys by wait", box=None, pad_edge=False)
+    for name in waits:
+        plot.add_column("", justify="right")
+        plot.add_column(name, width=22)
+    counts = [Counter(bisect_right(STEPS_MS, wait) for wait in one) for one in waits.values()]
+    for step, label in enumerate([*(f"under {ms} ms" for ms in STEPS_MS), "longer"]):
+        cells: list[str | Bar] = []
+        for count in counts:
+            share = count[step] / count.total()
+            cells += [f"{share:.0%}", Bar(1, 0, share, color="cyan")]
+        plot.add_row(label, *cells)
+    return plot

@@ -1,0 +1,23 @@
+import asyncio
+import json
+from dataclasses import asdict
+
+import typer
+
+from fim_lsp.bench.checkup import check_up
+from fim_lsp.cli.options import Json, Model
+from fim_lsp.cli.progress import progress_bar
+
+
+def doctor(model: Model = None, as_json: Json = False) -> None:
+    """Check the settings, the build, the machine and the model, and say what would help."""
+    with progress_bar() as bar:
+        findings = asyncio.run(check_up(model, bar))
+    if as_json:
+        typer.echo(json.dumps([asdict(finding) for finding in findings]))
+    else:
+        for finding in findings:
+            colour = {"ok": "green", "warning": "yellow", "problem": "red"}[finding.level]
+            typer.secho(f"{finding.level:8}", fg=colour, nl=False)
+            typer.echo(f"{finding.subject:9} {finding.message}")
+    raise typer.Exit(any(finding.level == "problem" for finding in findings))

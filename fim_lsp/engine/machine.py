@@ -1,0 +1,46 @@
+"""What the machine has, and what the llama.cpp build can use of it. Loads no native code."""
+
+import platform
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from fim_lsp.catalog.entries import DEFAULT
+
+REBUILD = (
+    f"{sys.executable} -m pip install --force-reinstall --no-deps --no-cache-dir "
+    "llama-cpp-python==0.3.36"
+)
+# Linux's name for each instruction set that matters, and llama.cpp's.
+VECTOR_SETS = {"avx2": "AVX2", "avx512f": "AVX512", "asimddp": "DOTPROD"}
+GPU_BACKENDS = ("cuda", "metal", "vulkan", "hip", "sycl")
+
+
+def built_backends() -> list[str]:
+    spec = find_spec("llama_cpp")
+    libraries = Path(spec.origin).parent / "lib" if spec and spec.origin else None
+    return [name for name in GPU_BACKENDS if libraries and any(libraries.glob(f"*ggml-{name}*"))]
+
+
+def gpu_backend() -> str | None:
+    """The backend that this machine's GPU would need, as its CMake option spells it."""
+    if platform.system() == "Darwin" and platform.machine() == "arm64":
+        return "METAL"
+    tools = {"nvidia-smi": "CUDA", "rocm-smi": "VULKAN"}
+    return next((backend for tool, backend in tools.items() if shutil.which(tool)), None)
+
+
+def unused_vector_sets(features: str) -> list[str]:
+    """`features` is llama.cpp's list. Only Linux is asked what the processor has."""
+    cpuinfo = Path("/proc/cpuinfo")
+    flags = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
+    return [
+        name
+        for flag, name in VECTOR_SETS.items()
+        if flag in flags and f"{name} = 1" not in features
+    ]
+
+
+def recommended_model() -> str:
+    return "qwen2.5-coder-1.5b" if built_backends() else DEFAULT

@@ -1,0 +1,57 @@
+"""Counts requests, and tells from the edits which suggestions were accepted, in any editor."""
+
+import asyncio
+import logging
+from collections import defaultdict
+
+from fim_lsp.common import common_start
+from fim_lsp.errors import UserError
+from fim_lsp.stats import Tally, add_to_stats
+from fim_lsp.suggest.snapshot import Document, Outcome
+from fim_lsp.syntax.nesting import CLOSERS
+
+SAVE_AFTER_SECONDS = 10
+log = logging.getLogger("fim_lsp")
+
+
+class Counter:
+    def __init__(self) -> None:
+        self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._shown: tuple[str, Document, Outcome] | None = None
+        # Accepting one suggestion word by word counts once.
+        self._counted = False
+
+    def answered(self, model: str, document: Document, outcome: Outcome, wait_ms: float) -> None:
+        self._tally(model).count(outcome.reason, wait_ms)
+        self._shown = (model, document, outcome) if outcome.edits else None
+        self._counted &= outcome.reason == "typed-through"
+
+    def changed(self, uri: str, text: str) -> None:
+        if not self._shown or self._shown[1].uri != uri:
+            return
+        (model, document, outcome), self._shown = self._shown, None
+        grown, taken = len(text) - len(document.text), ""
+        for edit in outcome.edits:
+            same = common_start(text[edit.start : edit.start + len(edit.text)], edit.text)
+            taken = max(
+                taken, edit.text[: max(0, min(same, grown + edit.end - edit.start))], key=len
+            )
+        # One key may bring a closer or an indentation with it, but no more.
+        if grown > 0 and len(taken.strip().rstrip(CLOSERS)) > 1:
+            tally = self._tally(model)
+            tally.accepted += not self._counted
+            tally.accepted_characters += grown
+            self._counted = True
+
+    def save(self) -> None:
+        tallies, self._tallies = self._tallies, defaultdict(Tally)
+        try:
+            if tallies:
+                add_to_stats(tallies)
+        except (OSError, UserError) as error:
+            log.warning("Statistics were not saved: %s", error)
+
+    def _tally(self, model: str) -> Tally:
+        if not self._tallies:
+            asyncio.get_running_loop().call_later(SAVE_AFTER_SECONDS, self.save)
+        return self._tallies[model]

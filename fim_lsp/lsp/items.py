@@ -1,0 +1,33 @@
+"""From an edit to what the editor is sent."""
+
+import re
+
+from lsprotocol import types
+
+from fim_lsp.lsp.buffer import Buffer
+from fim_lsp.suggest.snapshot import Edit
+
+LABEL_CHARS = 60
+
+
+def inline_item(buffer: Buffer, edit: Edit, line_end: str) -> types.InlineCompletionItem:
+    span = types.Range(buffer.position(edit.start), buffer.position(edit.end))
+    return types.InlineCompletionItem(edit.text.replace("\n", line_end), range=span)
+
+
+def menu_item(buffer: Buffer, edit: Edit, line_end: str) -> types.CompletionItem:
+    """A menu filters by the word being typed, so the item begins with it."""
+    word = re.split(r"\W", buffer.text[max(0, edit.start - LABEL_CHARS) : edit.start])[-1]
+    text = word + edit.text
+    first, more, _ = text.strip().partition("\n")
+    span = types.Range(buffer.position(edit.start - len(word)), buffer.position(edit.end))
+    return types.CompletionItem(
+        label=first[:LABEL_CHARS] + "…" * bool(more or first[LABEL_CHARS:]),
+        kind=types.CompletionItemKind.Text,
+        detail="fim-lsp",
+        documentation=text if more else None,
+        filter_text=text.partition("\n")[0] or word,
+        insert_text_format=types.InsertTextFormat.PlainText,
+        insert_text_mode=types.InsertTextMode.AsIs,
+        text_edit=types.TextEdit(span, text.replace("\n", line_end)),
+    )

@@ -1,0 +1,125 @@
+"""Sentinels are found from the vocabulary: real ones where they can be had, else made-up ones."""
+
+import os
+from pathlib import Path
+
+import gguf
+import pytest
+
+from fim_lsp.engine.weights import Weights
+from fim_lsp.errors import UserError
+from fim_lsp.prompt.encoder import Encoder
+from fim_lsp.prompt.families import MARKERS
+from fim_lsp.prompt.hole import Budget, Frame, Hole, Passage
+
+# llama.cpp's source has them; .ci/run unpacks them here.
+REAL = Path(__file__).parents[2] / ".tools/vocabularies"
+PIPES = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"]
+STARCODER = ["<fim_prefix>", "<fim_suffix>", "<fim_middle>"]
+FRAME = Frame("H\n", "\nS", Budget(99, 99, 99), "anchored", "R", "p", (Passage("o", "O"),))
+
+
+def made_up(folder, markers, kind=gguf.TokenType.CONTROL, name="model", declared=False):
+    """A SentencePiece vocabulary of single bytes, plus the markers."""
+    plain = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁"]
+    types = [gguf.TokenType.UNKNOWN, *[gguf.TokenType.CONTROL] * 2, *[gguf.TokenType.BYTE] * 256]
+    out = gguf.GGUFWriter(folder / "anonymous.gguf", "llama")
+    out.add_name(name)
+    out.add_tokenizer_model("llama")
+    out.add_token_list(plain + markers)
+    out.add_token_types([*types, gguf.TokenType.NORMAL, *[kind] * len(markers)])
+    out.add_add_bos_token(False)
+    for i, role in enumerate(("pre", "suf", "mid") if declared else ()):
+        out.add_uint32(f"tokenizer.ggml.fim_{role}_token_id", len(plain) + i)
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.close()
+    return Weights(folder / "anonymous.gguf", vocabulary_only=True)
+
+
+def real(name):
+    path = REAL / f"ggml-vocab-{name}.gguf"
+    if not path.exists() and not os.environ.get("FIM_LSP_REQUIRE_EDITORS"):
+        pytest.skip("the real vocabularies are not unpacked; .ci/run does that")
+    return Weights(path, vocabulary_only=True)
+
+
+def spell(weights, hole):
+    """The prompt with each control token in guillemets."""
+    vocabulary = weights.vocabulary
+    prompt = Encoder(vocabulary, weights.family, 4096).encode(hole)
+    names = {token: f"«{name}»".encode() for name, token in vocabulary.controls.items()}
+    pieces = (names.get(token, vocabulary.pieces[token]) for token in prompt.tokens)
+    return (b"".join(pieces) + prompt.pending).decode()
+
+
+def check_markers_stay_text(weights):
+    text = " ".join(f"A = '{marker}'" for marker in sorted(MARKERS) if "▁<" not in marker) + " ü"
+    frame = Frame(text, text, Budget(999, 999, 999), passages=(Passage(text, text),))
+    clean = Frame("x", "x", frame.budget, passages=(Passage("x", "x"),))
+    assert spell(weights, Hole(frame, text)).count("«") <= spell(weights, Hole(clean, "")).count(
+        "«"
+    )
+    assert spell(weights, Hole(frame, text)).replace(" ", "▁").endswith(text.replace(" ", "▁"))
+
+
+@pytest.mark.parametrize("kind", [gguf.TokenType.CONTROL, gguf.TokenType.USER_DEFINED])
+@pytest.mark.parametrize(
+    ("name", "markers", "expected"),
+    [
+        (
+            "Qwen2.5-Coder",
+            [*PIPES, "<|repo_name|>", "<|file_sep|>"],
+            "«3»R\n«4»o\nO\n«4»p\n«0»H\n«1»\nS«2»T",
+        ),
+        ("CodeGemma", [*PIPES, "<|file_separator|>"], "«<s>»«3»o\nO\n«3»p\n«0»H\n«1»\nS«2»T"),
+        ("Granite 4", PIPES, "«0»# o\n# O\n\nH\n«1»\nS«2»T"),
+        ("Granite Code", [*STARCODER, "<filename>"], "«0»# o\n# O\n\nH\n«1»\nS«2»T"),
+        ("Mellum-4b", [*STARCODER, "<filename>"], "«3»o\nO\n«3»p\n«1»\nS«0»H\n«2»T"),
+        ("Code Llama", ["▁<PRE>", "▁<SUF>", "▁<MID>"], "«<s>»«0» # o\n# O\n\nH\n«1»\nS«2»T"),
+        (
+            "Seed-Coder",
+            ["<[fim-prefix]>", "<[fim-suffix]>", "<[fim-middle]>"],
+            "«1»\nS«0»# o\n# O\n\nH\n«2»T",
+        ),
+        ("Codestral", ["[PREFIX]", "[SUFFIX]"], "«<s>»«1»\nS«0» # o\n# O\n\nH\nT"),
+    ],
+)
+def test_made_up_vocabularies(tmp_path, name, markers, expected, kind):
+    weights = made_up(tmp_path, markers, kind, name)
+    for i, marker in enumerate(markers):
+        expected = expected.replace(f"«{i}»", f"«{marker}»")
+    assert spell(weights, Hole(FRAME, "T")) == expected
+    check_markers_stay_text(weights)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "starcoder",
+            "«<repo_name>»R«<file_sep>»o\nO\n«<file_sep>»«<fim_prefix>»p\nH\n"
+            "«<fim_suffix>»\nS«<fim_middle>»T",
+        ),
+        ("refact", "«<fim_prefix>»# o\n# O\n\nH\n«<fim_suffix>»\nS«<fim_middle>»T"),
+        (
+            "deepseek-coder",
+            "«<｜begin▁of▁sentence｜>»«<｜fim▁begin｜>»# o\n# O\n\nH\n"
+            "«<｜fim▁hole｜>»\nS«<｜fim▁end｜>»T",
+        ),
+    ],
+)
+def test_real_vocabularies(name, expected):
+    weights = real(name)
+    assert spell(weights, Hole(FRAME, "T")) == expected
+    check_markers_stay_text(weights)
+
+
+def test_an_unknown_family_may_declare_its_sentinels(tmp_path):
+    weights = made_up(tmp_path, ["<a>", "<b>", "<c>"], declared=True)
+    assert spell(weights, Hole(FRAME, "T")).endswith("H\n«<b>»\nS«<c>»T")
+
+
+def test_a_vocabulary_without_sentinels_is_refused():
+    with pytest.raises(UserError, match="no fill-in-the-middle tokens"):
+        real("qwen2")

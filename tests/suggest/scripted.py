@@ -1,0 +1,67 @@
+"""A scripted engine, and snippets with a cursor mark."""
+
+import asyncio
+from pathlib import Path
+
+from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.project import Project
+from fim_lsp.suggest.snapshot import Document, Snapshot
+from fim_lsp.suggest.suggester import Suggester
+from fim_lsp.syntax.languages import find_language
+
+CURSOR = "▮"
+
+
+class Scripted:
+    """Writes its answers a character at a time, so that it stops where a real engine would."""
+
+    info = ModelInfo("scripted", "none", False, 1, "", 2.0, 8.0)
+
+    def __init__(self, *answers, end="eot", beyond=""):
+        self.answers = [
+            a if isinstance(a, Candidate) else Candidate(a, end, beyond=beyond) for a in answers
+        ]
+        self.tasks = []
+
+    @property
+    def asked(self):
+        return [task for task in self.tasks if not task.background]
+
+    async def ready(self):
+        return self.info
+
+    async def run(self, task):
+        self.tasks.append(task)
+        return Answer(tuple(self._write(a, task) for a in self.answers[: task.candidates]))
+
+    def _write(self, answer, task):
+        for length in range(len(answer.text) + 1):
+            if reached := task.reach.end(answer.text[:length]):
+                text = answer.text[: reached[0]]
+                return Candidate(text, reached[1], answer.log_probability, answer.tokens)
+        return answer
+
+
+def snapshot(marked, name="a.py", invoked=False, **more):
+    path = name if isinstance(name, Path) else None
+    language = find_language("", str(name))
+    document = Document(f"untitled:{name}", language, marked.replace(CURSOR, ""), path=path)
+    return Snapshot(document, marked.index(CURSOR), invoked, **more)
+
+
+def ask(engine, *snapshots, project=None, **settings):
+    """The outcome of the last; there is idle time after each."""
+
+    async def session():
+        suggester = Suggester(engine, Settings(**settings), project or Project())
+        for one in snapshots:
+            outcome = await suggester.suggest(one)
+            await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}))
+        return outcome
+
+    return asyncio.run(session())
+
+
+def accepted(shot, outcome):
+    return outcome.edits[0].applied_to(shot.document.text) if outcome.edits else None

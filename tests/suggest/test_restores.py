@@ -1,0 +1,59 @@
+"""Cut a span out of a real file, and let the engine return it: accepting can only restore it."""
+
+import json.decoder
+import textwrap
+from pathlib import Path
+
+import numpy
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fim_lsp.syntax.nesting import CLOSERS
+from tests.suggest.scripted import Scripted, accepted, ask, snapshot
+
+REPOSITORY = Path(__file__).parents[2]
+FILES = [
+    Path(json.decoder.__file__),
+    Path(textwrap.__file__),
+    Path(numpy.get_include(), "numpy/npy_3kcompat.h"),
+    *sorted(REPOSITORY.glob("editors/vscode/src/*.ts"))[:2],
+    *sorted(REPOSITORY.glob("editors/nvim/lua/*/*.lua"))[:2],
+]
+
+
+def restores(path, start, length, run_on, invoked):
+    """Whether the whole span came back. Fails if anything but a leading part of it did."""
+    text = path.read_text(encoding="utf-8")
+    start %= len(text)
+    before, span, after = text[:start], text[start : start + length], text[start + length :]
+    shot = snapshot(f"{before}▮{after}", path.name, invoked)
+    result = accepted(shot, ask(Scripted(span + after[:run_on]), shot))
+    allowed = {None, *(before + span[:n] + after for n in range(len(span) + 1))}
+    # Closers that end the line look like the editor's, which the span may bring itself.
+    closers = after.partition("\n")[0]
+    if not closers.strip(CLOSERS):
+        parts = ((span[:n], k + 1) for n in range(len(span) + 1) for k in range(len(closers)))
+        allowed |= {before + part + after[k:] for part, k in parts if closers[k - 1] in part}
+    assert result in allowed
+    return result == text
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+@settings(max_examples=60)
+@given(
+    st.integers(0, 20_000),
+    st.integers(1, 120),
+    st.sampled_from([0, 0, 1, 7, 40, 300]),
+    st.booleans(),
+)
+def test_accepting_gives_the_span_or_a_leading_part(path, start, length, run_on, invoked):
+    restores(path, start, length, run_on, invoked)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_the_rest_of_a_line_nearly_always_comes_back_whole(path):
+    text = path.read_text(encoding="utf-8")
+    ends = [i for i, char in enumerate(text) if char == "\n" and "\n" not in text[i - 12 : i]][:40]
+    whole = [restores(path, end - 8, 8, 30, invoked=True) for end in ends]
+    assert sum(whole) >= 0.8 * len(whole)
