@@ -1,0 +1,270 @@
+"""`fim-lsp eval`. Serving starts through the same program, so each command imports its own."""
+
+import json
+import tempfile
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fim_lsp.cli.evaluate_options import AnchorLines, Context, Day, Heal, Runs, Sample, Seed
+from fim_lsp.cli.options import Json, Layout, Model
+from fim_lsp.cli.progress import Bar, progress_bar
+from fim_lsp.errors import UserError
+from fim_lsp.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from fim_lsp.evaluate.prompts import Style
+    from fim_lsp.evaluate.runs import Plan
+
+app = typer.Typer(help="Measure a model, also on your own repository.", no_args_is_help=True)
+
+CONTEXT = 8192
+# `layouts` draws its holes from so many of the latest commits.
+RECENT_COMMITS = 300
+
+
+@app.command()
+def humaneval(
+    name: Annotated[
+        Literal["single-line", "multi-line", "random-span", "random-span-light"] | None,
+        typer.Option("--set", help="By default single-line."),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A set's file, or a folder of them. By default the hub's.")
+    ] = None,
+    model: Model = None,
+    fill: Annotated[
+        Literal["raw", "editor", "canonical", "empty"],
+        typer.Option(help="The raw model, the editor's whole path, or a check without a model."),
+    ] = "raw",
+    layout: Layout = None,
+    anchor_lines: AnchorLines = None,
+    heal: Heal = None,
+    samples: Annotated[
+        int, typer.Option("--n", min=1, max=1000, help="Answers a task, for pass@k and best-of-n.")
+    ] = 1,
+    temperature: Annotated[
+        float | None, typer.Option(min=0, max=10, help="By default 0, or 0.8 if --n is above 1.")
+    ] = None,
+    top_p: Annotated[float, typer.Option(min=0.01, max=1)] = 0.95,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, help="By default 512, or the editor's setting.")
+    ] = None,
+    timeout: Annotated[int, typer.Option(min=1, max=3600, help="CPU seconds for a program.")] = 3,
+    no_sandbox: Annotated[
+        bool,
+        typer.Option("--no-sandbox", help="Let the model's code reach your files and network."),
+    ] = False,
+    context: Context = CONTEXT,
+    sample: Sample = None,
+    seed: Seed = 0,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """HumanEval-Infilling: fill holes in programs, and run their tests in a sandbox."""
+    from fim_lsp.engine.sampling import Sampling
+    from fim_lsp.evaluate import humaneval as benchmark
+    from fim_lsp.evaluate.editor import editor_path
+    from fim_lsp.evaluate.model import RawModel
+    from fim_lsp.evaluate.sandbox import Sandbox
+
+    if fill != "raw" and (samples > 1 or temperature or heal is not None):
+        raise UserError("--n, --temperature and --heal are for --fill raw. Leave them out.")
+    if samples > 1 and temperature == 0:
+        raise UserError("At temperature 0 all answers are the same. Raise it, or leave --n out.")
+    settings = load_settings(
+        model=model,
+        layout=layout,
+        anchor_lines=anchor_lines,
+        max_tokens=max_tokens if fill == "editor" else None,
+    )
+    sandbox = Sandbox(timeout, isolated=not no_sandbox)
+    problems = benchmark.load(name, data)
+    with progress_bar() as bar, ExitStack() as stack:
+        if fill == "raw":
+            heat = temperature or (0.8 if samples > 1 else 0.0)
+            how = Sampling(samples, heat, top_p, max_tokens or min(512, context // 2))
+            raw = RawModel(settings.engine, context, bar.loading, how)
+            filler = benchmark.raw_model(raw, _style(settings, heal), how, seed)
+        elif fill == "editor":
+            filler = stack.enter_context(editor_path(settings, bar))
+        else:
+            filler = benchmark.given_middles(canonical=fill == "canonical")
+        path = benchmark.run(problems, filler, sandbox, _plan(runs, sample, seed, bar))
+    _print(path, sample, as_json)
+
+
+@app.command("real-fim")
+def real_fim(
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="A .jsonl[.gz] file, or a folder from `build`. By default the hub's."),
+    ] = None,
+    split: Annotated[Literal["add", "edit"] | None, typer.Option(help="By default both.")] = None,
+    model: Model = None,
+    layout: Layout = None,
+    anchor_lines: AnchorLines = None,
+    heal: Heal = None,
+    context: Context = CONTEXT,
+    sample: Sample = None,
+    seed: Seed = 0,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Real-FIM-Eval: the perplexity, a character, of lines that real commits wrote."""
+    from fim_lsp.evaluate import real_fim as benchmark
+    from fim_lsp.evaluate.model import RawModel
+
+    settings = load_settings(model=model, layout=layout, anchor_lines=anchor_lines)
+    examples = benchmark.load(data or [], split)
+    with progress_bar() as bar:
+        raw, plan = RawModel(settings.engine, context, bar.loading), _plan(runs, sample, seed, bar)
+        (path,) = benchmark.run(examples, raw, [_style(settings, heal)], plan)
+    _print(path, sample, as_json)
+
+
+@app.command()
+def layouts(
+    sources: Annotated[
+        list[Path], typer.Argument(help="Git repositories, or examples as `real-fim` takes them.")
+    ],
+    model: Model = None,
+    context: Context = 640,
+    sample: Annotated[int, typer.Option(min=1, help="So many holes, drawn by --seed.")] = 100,
+    seed: Seed = 0,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Find the layout and anchor that suit your model, on lines that you typed."""
+    from fim_lsp.cli.evaluate_output import print_layouts
+    from fim_lsp.evaluate import real_fim as benchmark
+    from fim_lsp.evaluate.layouts import advise, compare, styles_for
+    from fim_lsp.evaluate.model import RawModel
+
+    settings = load_settings(model=model)
+    current = _style(settings, heal=True)
+    with progress_bar() as bar, tempfile.TemporaryDirectory() as scratch:
+        raw = RawModel(settings.engine, context, bar.loading)
+        sets = [_examples(one, Path(scratch, str(i)), bar) for i, one in enumerate(sources)]
+        examples = benchmark.load(sets, None, " + ".join(one.resolve().name for one in sources))
+        styles = styles_for(raw, current)
+        paths = benchmark.run(examples, raw, styles, _plan(runs, sample, seed, bar), typing=True)
+    contenders = compare(dict(zip(styles, paths, strict=True)), current, sample)
+    print_layouts(contenders, advise(contenders, current), as_json)
+
+
+@app.command()
+def build(
+    repository: Annotated[Path, typer.Argument(metavar="REPO", help="A git repository.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the examples.")] = Path("real-fim"),
+    since: Day = None,
+    until: Day = None,
+    as_json: Json = False,
+) -> None:
+    """Make Real-FIM-Eval examples from a git history."""
+    from fim_lsp.cli.evaluate_output import tally
+    from fim_lsp.evaluate.extras import require
+
+    require("diff_match_patch", "Building examples")
+    from fim_lsp.evaluate.build import build as build_examples
+
+    days = since.date() if since else date.min, until.date() if until else date.max
+    with progress_bar() as bar:
+        counts = build_examples(repository, out, bar.loading, *days)
+    if as_json:
+        return typer.echo(json.dumps(vars(counts) | {"out": str(out)}))
+    typer.echo(f"From {counts.commits:,} commits: {tally(counts.splits)}.")
+    typer.echo(f"Languages: {tally(counts.languages)}.")
+    typer.echo(f"Commits and changed files left out: {tally(counts.left_out) or 'none'}.")
+    if counts.shallow:
+        typer.echo("This clone is shallow; `git fetch --unshallow` brings its older commits.")
+    return typer.echo(f"Score them with `fim-lsp eval real-fim --data {out}`.")
+
+
+@app.command("left-to-right")
+def left_to_right(
+    folder: Annotated[Path, typer.Argument(help="A folder of code.")],
+    model: Model = None,
+    chars: Annotated[int, typer.Option(min=100, help="The most characters in a piece.")] = 4000,
+    context: Context = CONTEXT,
+    sample: Sample = None,
+    seed: Seed = 0,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """The next-token loss on a folder of code, to compare before and after FIM training."""
+    from fim_lsp.evaluate import left_to_right as benchmark
+    from fim_lsp.evaluate.model import RawModel
+
+    settings = load_settings(model=model)
+    pieces = benchmark.load(folder, chars)
+    with progress_bar() as bar:
+        raw = RawModel(settings.engine, context, bar.loading, needs_fim=False)
+        path = benchmark.run(pieces, raw, chars, _plan(runs, sample, seed, bar))
+    _print(path, sample, as_json)
+
+
+@app.command()
+def report(
+    runs: Annotated[
+        list[Path] | None, typer.Argument(help="Result files or folders. By default all runs.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write a page with plots.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show runs side by side."""
+    from fim_lsp.cli.evaluate_output import print_sections
+    from fim_lsp.evaluate.extras import require
+    from fim_lsp.evaluate.runs import default_folder
+    from fim_lsp.evaluate.tables import read_runs, sections
+
+    summaries = read_runs(runs or [default_folder()])
+    if html:
+        require("matplotlib", "The page")
+        from fim_lsp.evaluate.page import write_page
+
+        write_page(sections(summaries), html)
+    if as_json:
+        return typer.echo(json.dumps({"runs": [summary.as_json() for summary in summaries]}))
+    print_sections(sections(summaries))
+    return typer.echo(f"The page is {html}" if html else "For plots, add --html report.html.")
+
+
+def _examples(source: Path, scratch: Path, bar: Bar) -> Path:
+    from fim_lsp.evaluate.extras import require
+    from fim_lsp.evaluate.real_fim import FILES
+
+    if not source.is_dir() or any((source / file).exists() for file in FILES.values()):
+        return source
+    require("diff_match_patch", "Building examples")
+    from fim_lsp.evaluate.build import build as build_examples
+
+    build_examples(source, scratch, bar.loading, last=RECENT_COMMITS)
+    return scratch
+
+
+def _style(settings: Settings, heal: bool | None) -> "Style":
+    from fim_lsp.evaluate.prompts import Style
+
+    anchored = settings.layout == "anchored"
+    lines = settings.anchor_lines if anchored else None
+    return Style(settings.layout, anchored if heal is None else heal, lines)
+
+
+def _plan(runs: Path | None, sample: int | None, seed: int, bar: Bar) -> "Plan":
+    from fim_lsp.evaluate.runs import Plan, default_folder
+
+    return Plan(runs or default_folder(), sample, seed, bar.loading)
+
+
+def _print(path: Path, sample: int | None, as_json: bool) -> None:
+    from fim_lsp.cli.evaluate_output import print_run
+    from fim_lsp.evaluate.summary import summarize
+
+    summary = summarize(path, sample)
+    if not summary.figures:
+        raise UserError("Every middle is empty, so there is nothing to score. Choose other data.")
+    print_run(summary, as_json)

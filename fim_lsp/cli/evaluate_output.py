@@ -1,0 +1,72 @@
+"""Prints what the `eval` commands found."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from fim_lsp.evaluate.layouts import Contender
+from fim_lsp.evaluate.summary import Summary
+from fim_lsp.evaluate.tables import Section, sections, spell
+
+# A pipe has no width, and its reader wants whole lines.
+PIPE_COLUMNS = 400
+
+
+def print_table(cells: list[list[str]]) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = PIPE_COLUMNS
+    table = Table(box=None, pad_edge=False)
+    for heading in cells[0]:
+        table.add_column(Text(heading), overflow="fold")
+    for row in cells[1:]:
+        table.add_row(*map(Text, row))
+    console.print(table)
+    console.print()
+
+
+def print_sections(found: Sequence[Section]) -> None:
+    for section in found:
+        typer.secho(section.title, bold=True)
+        print_table(section.overview())
+        if breakdown := section.breakdown():
+            print_table(breakdown)
+    typer.echo("In brackets: 95% confidence intervals.")
+
+
+def print_run(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        return typer.echo(json.dumps(summary.as_json()))
+    print_sections(sections([summary]))
+    if summary.verdicts:
+        typer.echo(f"Programs: {tally(summary.verdicts)}.")
+    if summary.evaluated:
+        typer.echo(
+            f"The model took {summary.evaluated:,} tokens at {summary.tokens_per_second:,.0f} "
+            f"a second; its cache spared {summary.reused:,}."
+        )
+    return typer.echo(f"Results: {summary.path}")
+
+
+def print_layouts(contenders: Sequence[Contender], advice: str, as_json: bool) -> None:
+    if as_json:
+        runs = [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in contenders]
+        return typer.echo(json.dumps({"advice": advice, "runs": runs}))
+    cells = [["Layout", "Rows", "Perplexity", "Over that of your settings"]]
+    for one in contenders:
+        figures = (one.summary.figures["perplexity"], one.ratio)
+        cells.append([str(one.style), str(one.ratio.rows), *(spell(f, False) for f in figures)])
+    print_table(cells)
+    typer.echo("Lower is better. In brackets: 95% confidence intervals.")
+    return typer.echo(advice)
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(
+        f"{name} {counts[name]:,}" for name in sorted(counts, key=lambda n: -counts[n])
+    )

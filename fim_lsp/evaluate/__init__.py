@@ -1,0 +1,1 @@
+"""Measures a model: HumanEval-Infilling, Real-FIM-Eval and left-to-right loss, with reports."""

@@ -1,0 +1,106 @@
+"""Makes Real-FIM-Eval's Add and Edit files from a git history."""
+
+import gzip
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from fim_lsp.catalog.locate import Progress
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.history import Change, Commit, History
+from fim_lsp.evaluate.hunks import examples
+from fim_lsp.evaluate.real_fim import FILES, Example
+from fim_lsp.evaluate.sources import LeftOut, Sources, source_text
+
+
+@dataclass
+class Counts:
+    commits: int = 0
+    shallow: bool = False
+    splits: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)
+    # Commits and changed files, by reason.
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def build(
+    repository: Path,
+    out: Path,
+    progress: Progress,
+    since: date = date.min,
+    until: date = date.max,
+    last: int | None = None,
+) -> Counts:
+    """Both days count, in UTC. `out` appears whole or not at all."""
+    if since > until:
+        raise UserError(f"--since {since} is after --until {until}. Swap them.")
+    history = History(repository)
+    commits = [one for one in history.commits() if since <= one.time.date() <= until]
+    commits = commits[-last:] if last else commits
+    counts = Counts(len(commits), history.shallow)
+    try:
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise UserError(f"{out} exists already. Choose another --out, or remove it.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
+            _write(_mine(history, commits, counts, progress), Path(scratch) / "set")
+            if not counts.splits:
+                raise UserError(_why_none(repository, counts))
+            (Path(scratch) / "set").replace(out)
+    except OSError as error:
+        raise UserError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
+    return counts
+
+
+def _write(found: Iterator[tuple[Commit, Example]], folder: Path) -> None:
+    with ExitStack() as stack:
+        files = {}
+        for split, name in FILES.items():
+            (folder / name).parent.mkdir(parents=True)
+            files[split] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 6, mtime=0))
+        for commit, example in found:
+            row = example.model_dump(exclude_none=True) | {"timestamp": commit.time.isoformat()}
+            files[example.split].write(json.dumps(row).encode() + b"\n")
+
+
+def _mine(
+    history: History, commits: list[Commit], counts: Counts, progress: Progress
+) -> Iterator[tuple[Commit, Example]]:
+    sources = Sources(history.root, history.attributes())
+    name = history.root.name.removesuffix(".git") or history.root.parent.name
+    for number, commit in enumerate(commits):
+        progress(f"Commit {number} of {len(commits)}", number / len(commits))
+        if len(commit.parents) != 1:
+            # A merge repeats its branch's commits.
+            counts.left_out["merge" if commit.parents else "commit without a parent"] += 1
+            continue
+        for change in history.changes(commit):
+            try:
+                language = sources.language(change.path)
+                for example in examples(*_versions(history, change)):
+                    counts.splits[example.split] += 1
+                    counts.languages[language] += 1
+                    origin = {"repo": name, "ref": commit.id, "path": change.path, "lang": language}
+                    yield commit, example.model_copy(update=origin)
+            except LeftOut as reason:
+                counts.left_out[str(reason)] += 1
+
+
+def _versions(history: History, change: Change) -> tuple[str, str]:
+    if not change.old or not change.new:
+        raise LeftOut("new, deleted or a link")  # A whole file is no hole.
+    return source_text(history.blob(change.old)), source_text(history.blob(change.new))
+
+
+def _why_none(repository: Path, counts: Counts) -> str:
+    reasons = ", ".join(f"{reason}: {count}" for reason, count in counts.left_out.most_common())
+    cure = "Run `git fetch --unshallow` there" if counts.shallow else "Widen the dates"
+    return (
+        f"The {counts.commits} chosen commits of {repository} give no example"
+        f"{f' (left out: {reasons})' if reasons else ''}. {cure}, or choose another repository."
+    )

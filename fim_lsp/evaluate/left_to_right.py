@@ -1,0 +1,74 @@
+"""The plain next-token loss on a folder of code: what FIM training should leave unharmed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.model import RawModel
+from fim_lsp.evaluate.real_fim import timed
+from fim_lsp.evaluate.rows import Data
+from fim_lsp.evaluate.runs import Plan, Result
+from fim_lsp.evaluate.sources import MAX_FILE_BYTES, VENDORED, LeftOut, Sources, source_text
+
+
+class Piece(BaseModel):
+    path: str
+    line: int
+    language: str
+    text: str
+
+
+def load(folder: Path, chars: int) -> Data[Piece]:
+    """Files are divided by characters, so that models with other tokenizers get the same pieces."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give one that holds source files.")
+    return Data(folder.resolve().name, partial(_pieces, folder.resolve(), chars))
+
+
+def run(data: Data[Piece], model: RawModel, chars: int, plan: Plan) -> Path:
+    def measure(row: int, piece: Piece) -> Result:
+        score = partial(model.score_left_to_right, piece.text)
+        name = f"{piece.path}:{piece.line}"
+        return timed(model, score, row, id=name, group=piece.path, language=piece.language)
+
+    settings = {"chars": chars, "context": model.context}
+    header = plan.header("left-to-right", data, model.record, "left to right", settings)
+    return plan.carry_out(data, [(header, measure)])[0]
+
+
+def _pieces(root: Path, chars: int) -> Iterator[Piece]:
+    for path, language, text in _files(root):
+        start, line = 0, 1
+        while start < len(text):
+            end = start + chars
+            if end < len(text):
+                end = text.rfind("\n", start, end) + 1 or end
+            yield Piece(path=path, line=line, language=language, text=text[start:end])
+            start, line = end, line + text.count("\n", start, end)
+
+
+def _files(root: Path) -> Iterator[tuple[str, str, str]]:
+    attributes = ""
+    with suppress(OSError):
+        attributes = (root / ".gitattributes").read_text("utf-8-sig", "replace")
+    sources = Sources(root, attributes)
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not VENDORED.match_file(f"x/{name}/"))
+        for file in filter(Path.is_file, (Path(parent, name) for name in sorted(names))):
+            path = os.fsencode(file.relative_to(root).as_posix()).decode(errors="replace")
+            try:
+                language = sources.language(path)
+                with file.open("rb") as opened:
+                    text = source_text(opened.read(MAX_FILE_BYTES + 1))
+            except LeftOut:
+                continue
+            except OSError as error:
+                raise UserError(
+                    f"Cannot read {file}: {error.strerror}. List it in a .fimignore."
+                ) from error
+            yield path, language, text.removeprefix("\ufeff").replace("\r\n", "\n")

@@ -1,0 +1,132 @@
+"""The raw model: the server's weights, encoder and context, in the command's own process."""
+
+import hashlib
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fim_lsp.catalog.locate import Progress, locate
+from fim_lsp.engine.context import Context, default_threads
+from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.likelihood import Reader, log_likelihood
+from fim_lsp.engine.sampling import ABREAST, Sampling, sample
+from fim_lsp.engine.weights import Weights
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cut_around
+from fim_lsp.evaluate.runs import ModelRecord
+from fim_lsp.prompt.encoder import Encoder, Prompt
+from fim_lsp.prompt.families import Family
+
+# The sentinels, BOS, and the tokens that a seam adds.
+OVERHEAD_TOKENS = 16
+SPARE_CELLS = 256
+# A context gives as many rows of logits in a batch as it has sequences.
+OUTPUTS = 64
+
+
+class Score(NamedTuple):
+    # In nats, over so many characters and tokens.
+    loss: float
+    chars: int
+    tokens: int
+    cut: bool
+
+
+class Middle(NamedTuple):
+    text: str
+    # The model ended it, and not the budget.
+    ended: bool
+    mean_log_probability: float
+
+
+class _AnyWeights(Weights):
+    """Left to right, a model needs no sentinels: the one before FIM training has none."""
+
+    def _read_family(self, controls: dict[str, int], path: Path) -> Family:
+        try:
+            return super()._read_family(controls, path)
+        except UserError:
+            return Family("none", "", "", None)
+
+
+def describe(path: Path, threads: int, gpu: bool) -> ModelRecord:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return ModelRecord(name=path.stem, sha256=digest, threads=threads, gpu=gpu)
+
+
+class RawModel:
+    def __init__(
+        self,
+        options: EngineOptions,
+        context: int,
+        progress: Progress,
+        sampling: Sampling | None = None,
+        needs_fim: bool = True,
+    ) -> None:
+        """`context` is the most tokens that a prompt and its answer may take together."""
+        path, threads = locate(options.model, progress), options.threads or default_threads()
+        weights = (Weights if needs_fim else _AnyWeights)(
+            path, options.gpu_layers, lambda done: progress("Loading the model", done)
+        )
+        self._weights, self._vocabulary = weights, weights.vocabulary
+        self.record = describe(path, threads, weights.gpu)
+        self.context = min(context, weights.trained_tokens)
+        if sampling and sampling.max_tokens > self.context // 2:
+            raise UserError(
+                f"--max-tokens may take half of the context of {self.context} tokens. Lower it."
+            )
+        answers = min(sampling.samples, ABREAST) * sampling.max_tokens if sampling else 0
+        cells = self.context + answers + SPARE_CELLS
+        self.reader = Reader(Context(weights, cells, OUTPUTS, threads), OUTPUTS)
+        # The papers' prompts name neither repository nor file.
+        family = replace(weights.family, repository=None, file=None)
+        self._encoder = Encoder(weights.vocabulary, family, sys.maxsize)
+        self._ends = self._vocabulary.control_ids - {
+            self._vocabulary.controls.get(spelling) for spelling in family.tokens
+        }
+
+    def prompt(self, prefix: str, suffix: str, style: Style, answer: int) -> tuple[Prompt, bool]:
+        """One that leaves room for `answer` tokens, and whether it was cut for that."""
+        room = self.context - answer - OVERHEAD_TOKENS
+        kept = cut_around(self._vocabulary, prefix, suffix, room)
+        return self._encoder.encode(style.hole(*kept)), kept != (prefix, suffix)
+
+    def score(self, prefix: str, middle: str, suffix: str, style: Style) -> Score:
+        """A middle may take half of the context; of a longer one, that much is scored."""
+        tokens = self._first(middle, self.context // 2)
+        scored = middle[: count_chars(self._vocabulary, tokens)]
+        if not scored:
+            return Score(0.0, 0, 0, False)
+        prompt, cut = self.prompt(prefix, suffix, style, len(tokens))
+        answer = self._vocabulary.encode(prompt.pending.decode(errors="ignore") + scored)
+        if not self._vocabulary.decode(answer).startswith(prompt.pending):
+            # Healing began inside a character, where no text can be tokenized from.
+            return self.score(prefix, middle, suffix, replace(style, heal=False))
+        loss = -log_likelihood(self.reader, prompt, answer, self._vocabulary)
+        return Score(loss, len(scored), len(answer), cut or scored != middle)
+
+    def score_left_to_right(self, text: str) -> Score:
+        """Without BOS, nothing predicts the first token, so it is left out."""
+        bos = [] if self._vocabulary.bos is None else [self._vocabulary.bos]
+        tokens = self._first(text, self.context - len(bos))
+        first, *rest = bos + tokens
+        if not rest:
+            return Score(0.0, 0, 0, False)
+        loss = -log_likelihood(self.reader, Prompt([first], b"", 0), rest, self._vocabulary)
+        cut = count_chars(self._vocabulary, tokens) < len(text)
+        return Score(loss, count_chars(self._vocabulary, rest), len(rest), cut)
+
+    def write(self, prompt: Prompt, how: Sampling, random: np.random.Generator) -> list[Middle]:
+        middles = []
+        for one in sample(self.reader, prompt, self._vocabulary, how, random):
+            text = b"".join(map(self._vocabulary.text_of, one.tokens))[len(prompt.pending) :]
+            mean = one.log_probability / len(one.tokens)
+            middles.append(Middle(text.decode(errors="ignore"), one.tokens[-1] in self._ends, mean))
+        return middles
+
+    def _first(self, text: str, room: int) -> list[int]:
+        return self._vocabulary.encode(text[: room * MAX_CHARS_PER_TOKEN])[:room]

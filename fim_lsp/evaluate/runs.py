@@ -1,0 +1,187 @@
+"""A run's file: a line that says what is measured, then one for each result as it comes."""
+
+import hashlib
+import os
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+from pydantic import BaseModel, Field, RootModel
+
+from fim_lsp.catalog.locate import Progress
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.rows import Data, R, choose, parse_row
+
+Benchmark = Literal["humaneval", "real-fim", "left-to-right"]
+
+
+class ModelRecord(BaseModel):
+    name: str
+    sha256: str
+    threads: int
+    gpu: bool
+
+
+class Header(BaseModel):
+    benchmark: Benchmark
+    data: str
+    data_sha256: str
+    data_rows: int
+    # None when the data set's own middles are run.
+    model: ModelRecord | None
+    # The settings in a few words, for tables.
+    label: str
+    settings: dict[str, Any]
+    seed: int
+    machine: str = Field(default_factory=lambda: f"{platform.system()} {platform.machine()}")
+    versions: dict[str, str] = Field(
+        default_factory=lambda: {name: version(name) for name in ("fim-lsp", "llama-cpp-python")}
+    )
+
+
+class Goal(BaseModel):
+    """How many rows were asked for. A larger sample goes on in the same file."""
+
+    goal: int
+
+
+class Result(BaseModel):
+    row: int
+    id: str
+    # Rows of one group are not independent: a commit, a file, a HumanEval problem.
+    group: str
+    ms: float
+    evaluated: int = 0
+    reused: int = 0
+    cut: bool = False
+    # For perplexity.
+    loss: float = 0.0
+    chars: int = 0
+    tokens: int = 0
+    language: str = ""
+    split: str = ""
+    # For HumanEval: shares from 0 to 1, and what was written with its verdict.
+    scores: dict[str, float] = {}
+    attempts: list[tuple[str, str]] = []
+
+
+class _Line(RootModel[Result | Goal]):
+    pass
+
+
+def default_folder() -> Path:
+    return user_data_path("fim-lsp", appauthor=False) / "runs"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which rows are measured, and where the results go."""
+
+    folder: Path
+    sample: int | None
+    seed: int
+    progress: Progress
+
+    def header(
+        self,
+        benchmark: Benchmark,
+        data: Data[R],
+        model: ModelRecord | None,
+        label: str,
+        settings: dict[str, Any],
+    ) -> Header:
+        return Header(
+            benchmark=benchmark,
+            data=data.name,
+            data_sha256=data.sha256,
+            data_rows=data.count,
+            model=model,
+            label=label,
+            settings=settings,
+            seed=self.seed,
+        )
+
+    def carry_out(
+        self, data: Data[R], jobs: Sequence[tuple[Header, Callable[[int, R], Result]]]
+    ) -> list[Path]:
+        """All jobs take a row before any takes the next, so that they share the model's cache."""
+        chosen = choose(data.count, self.sample, self.seed)
+        goal, done = sum(chosen), 0
+        with ExitStack() as stack:
+            logs = [stack.enter_context(_open(self.folder, header, goal)) for header, _ in jobs]
+            for number, row in enumerate(data.rows()):
+                if not chosen[number]:
+                    continue
+                self.progress(f"{data.name}: {done} of {goal}", done / goal)
+                for log, (_, measure) in zip(logs, jobs, strict=True):
+                    if not log.has[number]:
+                        log.add(measure(number, row))
+                done += 1
+        return [log.path for log in logs]
+
+
+def read_header(path: Path) -> Header:
+    try:
+        with path.open("rb") as file:
+            return Header.model_validate_json(file.readline(1 << 20))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise UserError(
+            f"{path} is not a run. Give the files that `fim-lsp eval` wrote, or their folder."
+        ) from error
+
+
+def read_lines(path: Path) -> Iterator[Result | Goal]:
+    """A last line without its end is one that a kill cut short."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if number > 1 and line.endswith(b"\n") and line.strip():
+                yield parse_row(line, _Line, f"{path}, line {number}").root
+
+
+class _Log:
+    def __init__(self, path: Path, header: Header, goal: int) -> None:
+        self.path, self.has = path, bytearray(header.data_rows)
+        with path.open("a+b") as file:
+            file.seek(0)
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        if not path.stat().st_size:
+            self.add(header)
+        largest = 0
+        for line in read_lines(path):
+            if isinstance(line, Goal):
+                largest = max(largest, line.goal)
+            elif 0 <= line.row < len(self.has):
+                self.has[line.row] = 1
+        if goal > largest:
+            self.add(Goal(goal=goal))
+
+    def add(self, line: BaseModel) -> None:
+        text = line.model_dump_json(exclude_defaults=isinstance(line, Result))
+        with self.path.open("ab") as file:
+            file.write(text.encode() + b"\n")
+
+
+@contextmanager
+def _open(folder: Path, header: Header, goal: int) -> Iterator[_Log]:
+    """The name comes from all that shapes a result, so a file is only ever continued in kind."""
+    digest = hashlib.sha256(header.model_dump_json().encode()).hexdigest()
+    path = folder / f"{header.benchmark}-{digest[:12]}.jsonl"
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with FileLock(path.with_name(f".{path.stem}.lock"), blocking=False):
+            yield _Log(path, header, goal)
+    except Timeout as error:
+        raise UserError(f"Another command is writing {path}. Wait for it, or end it.") from error
+    except OSError as error:
+        raise UserError(
+            f"Cannot write the results to {folder}: {error.strerror}. "
+            "Make room there and run this again to resume, or choose another folder with --runs."
+        ) from error

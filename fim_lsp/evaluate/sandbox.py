@@ -1,0 +1,97 @@
+"""Runs an untrusted Python program under bubblewrap, and tells how it ended."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from functools import lru_cache
+
+from fim_lsp.errors import UserError
+
+MEMORY_BYTES = 1 << 30
+# The limit is on processor time, so that a busy machine fails nothing. This ends a sleeper.
+WALL_FACTOR = 10
+# A program that leaves early, even with status 0, has not passed.
+_VERDICTS = {80: "passed", 81: "syntax error", 82: "wrong answer", 83: "out of memory"}
+# Killed at the limit; bubblewrap reports a signal as a shell does.
+_VERDICTS |= {-9: "timeout", 128 + 9: "timeout"}
+_RUNNER = """
+import os, resource, sys
+source, leave = sys.stdin.buffer.read(), os._exit
+limits = dict(CPU=int(sys.argv[1]), FSIZE=0, CORE=0, NPROC=0, NOFILE=32)
+if sys.platform != "darwin":  # It refuses this one.
+    limits["AS"] = int(sys.argv[2])
+for name, limit in limits.items():
+    resource.setrlimit(getattr(resource, "RLIMIT_" + name), (limit, limit))
+def no_children(event, arguments):  # Root is exempt from NPROC.
+    if event in ("os.fork", "os.forkpty", "os.posix_spawn", "os.system", "subprocess.Popen"):
+        raise PermissionError(event)
+sys.addaudithook(no_children)
+try:
+    exec(compile(source, "solution.py", "exec"), {"__name__": "solution"})
+except SyntaxError:
+    leave(81)
+except AssertionError:
+    leave(82)
+except MemoryError:
+    leave(83)
+leave(80)
+"""
+_OPT_OUT = "Inside a container or a virtual machine of your own, --no-sandbox does without."
+
+
+class Sandbox:
+    def __init__(self, seconds: int, isolated: bool = True) -> None:
+        """Without `isolated`, only time, memory and output are capped."""
+        python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+        walls = _bubblewrap(python) if isolated else []
+        self._command = [*walls, python, "-ISB", "-c", _RUNNER, str(seconds), str(MEMORY_BYTES)]
+        self.seconds = seconds
+        # Many tasks are holes in one program, so right answers repeat.
+        self.run = lru_cache(maxsize=256)(self._run)
+        # Otherwise a sandbox that cannot start would look like a model that scores nothing.
+        trial = subprocess.run(
+            self._command, input=b"import hashlib, math, random", capture_output=True, env={}
+        )
+        if _VERDICTS.get(trial.returncode) != "passed":
+            cause = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UserError(
+                f"The sandbox cannot run Python: {cause.rstrip('.') or trial.returncode}. "
+                f"bubblewrap needs unprivileged user namespaces to be allowed. {_OPT_OUT}"
+            )
+
+    def _run(self, program: str) -> str:
+        try:
+            done = subprocess.run(
+                self._command,
+                input=program.encode(errors="replace"),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env={},
+                timeout=self.seconds * WALL_FACTOR,
+                # Ctrl-C must stop the run, not fail the program.
+                start_new_session=True,
+            )
+        except subprocess.TimeoutExpired:
+            return "timeout"
+        return _VERDICTS.get(done.returncode, "error")
+
+
+def _bubblewrap(python: str) -> list[str]:
+    """No network and no other processes; of the disk only Python and libraries, read-only."""
+    bwrap = shutil.which("bwrap")
+    if not bwrap:
+        raise UserError(
+            "HumanEval runs code that the model wrote, which needs a sandbox, and `bwrap` is not "
+            f"on PATH. Install bubblewrap (Linux only). {_OPT_OUT}"
+        )
+    own = os.path.join(os.path.dirname(os.path.dirname(python)), "lib")
+    system = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store")
+    paths = dict.fromkeys((*system, own, sysconfig.get_path("stdlib"), python))
+    mounts = [word for path in paths for word in ("--ro-bind-try", path, path)]
+    walls = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    # Without /proc, the loader cannot work out where a relocated Python keeps its libraries.
+    library_path = ["--setenv", "LD_LIBRARY_PATH", own]
+    return [bwrap, *walls, *library_path, *mounts, "--remount-ro", "/", "--chdir", "/"]

@@ -1,0 +1,82 @@
+"""Which files are code that somebody wrote, in one of Real-FIM-Eval's twelve languages."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from fim_lsp.suggest.secrets import holds_secret, may_be_context
+from fim_lsp.syntax.languages import find_language
+
+LANGUAGES = frozenset(
+    "python rust java cpp typescript go ruby csharp javascript kotlin php scala".split()  # noqa: SIM905
+)
+MAX_FILE_BYTES = 500_000
+MAX_LINE_CHARS = 1000
+HEADER_CHARS = 1500
+VENDORED = GitIgnoreSpec.from_lines(
+    """.git/ vendor/ vendored/ _vendor/ third_party/ third-party/ thirdparty/ 3rdparty/ extern/
+    node_modules/ bower_components/ site-packages/ .venv/ venv/ .yarn/ pods/ /deps/
+    """.split()  # noqa: SIM905
+)
+_GENERATED = GitIgnoreSpec.from_lines(
+    """dist/ /build/ /target/ generated/ __generated__/ *.min.js *.bundle.js *.generated.* *.gen.*
+    *_generated.* *_gen.go *.pb.go *.pb.cc *.pb.h *_pb.js *_pb.rb *_pb2.py *_pb2.pyi *_pb2_grpc.py
+    *.designer.cs *.g.cs
+    """.split()  # noqa: SIM905
+)
+_GENERATED_HEADER = re.compile(
+    r"^\W*(?:.*(?:@generated|do not (?:edit|modify) this file|DO NOT EDIT)"
+    r"|(?:code |this (?:file|code) (?:is|was|has been) )?"
+    r"(?:auto-?generated|automatically generated|generated (?:by|from|with|automatically)))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MARKED = re.compile(r"^([^#!\s]\S*)\s.*?(?<!\S)(-?)linguist-(?:generated|vendored)(=false)?", re.M)
+
+
+class LeftOut(Exception):
+    """Its one argument is the reason, as the counts name it."""
+
+
+class Sources:
+    def __init__(self, root: Path, attributes: str) -> None:
+        """`attributes` is the text of the root's .gitattributes, where GitHub's marks go."""
+        self._root = root
+        self._marked = GitIgnoreSpec.from_lines(
+            "!" * bool(minus or false) + pattern
+            for pattern, minus, false in _MARKED.findall(attributes)
+            if not pattern.endswith("\\")
+        )
+        self._is_open = lru_cache(maxsize=4096)(lambda path: may_be_context(root / path, root))
+
+    def language(self, path: str) -> str:
+        name = find_language("", path).name.replace("tsx", "typescript")
+        # The editor's table also knows whole names, such as a script called `go`.
+        if name not in LANGUAGES or not Path(path).suffix:
+            raise LeftOut("other language")
+        if VENDORED.match_file(path.lower()):
+            raise LeftOut("vendored")
+        if _GENERATED.match_file(path.lower()) or self._marked.match_file(path):
+            raise LeftOut("generated")
+        if not self._is_open(path):
+            raise LeftOut("secret or ignored")
+        return name
+
+
+def source_text(data: bytes) -> str:
+    """Exactly as it was saved, line ends and BOM included."""
+    if len(data) > MAX_FILE_BYTES:
+        raise LeftOut("too large")
+    try:
+        text = data.decode()
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise LeftOut("binary or not UTF-8")
+    minified = max(map(len, text.split("\n"))) > MAX_LINE_CHARS
+    if minified or _GENERATED_HEADER.search(text[:HEADER_CHARS]):
+        raise LeftOut("generated")
+    if holds_secret(text):
+        raise LeftOut("secret or ignored")
+    return text
