@@ -54,7 +54,7 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
         axes.set_yticks(range(len(runs)), list(runs))
         axes.set(xlabel=measure, ylim=(len(runs) - 0.5, -0.5))
 
-    timed = {name: run for name, run in runs.items() if run.header.model}
+    timed = {name: run for name, run in runs.items() if run.timed}
 
     def by_latency(axes: Axes) -> None:
         for name, run in timed.items():

@@ -32,6 +32,11 @@ class Summary:
         return self.header.model.name if self.header.model else "no model"
 
     @property
+    def timed(self) -> bool:
+        """In `layouts` the runs take turns on one cache, so no time is a run's own."""
+        return bool(self.header.model) and not self.header.settings.get("typing")
+
+    @property
     def tokens_per_second(self) -> float:
         return 1000 * self.evaluated / (self.ms_per_row * self.rows) if self.evaluated else 0.0
 

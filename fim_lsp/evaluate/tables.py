@@ -45,7 +45,7 @@ class Section:
             rows = str(run.rows) if run.rows == run.goal else f"{run.rows} of {run.goal}, stopped"
             cells = [spell(run.figures.get(figure), self.shares) for figure in figures]
             cut = f", {run.cut} cut" if run.cut else ""
-            table.append([name, rows + cut, *cells, f"{run.ms_per_row:,.0f}"])
+            table.append([name, rows + cut, *cells, f"{run.ms_per_row:,.0f}" * run.timed])
         return table
 
     def breakdown(self) -> list[list[str]]:
