@@ -1,0 +1,175 @@
+"""A real Neovim, driven by keys and watched through its screen."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pynvim
+import pytest
+
+from fim_lsp.catalog.entries import models_folder
+from tests.editors.nvim_screen import GHOST_COLOUR, HEIGHT, WIDTH, Screen
+
+ROOT = Path(__file__).parents[2]
+VERSIONS = ("0.10", "0.12")
+PATIENCE_SECONDS = 60
+# A long deadline, or a busy machine would cut suggestions short.
+STARTER = "{ settings = { model = 'starter', latency_ms = 10000 } }"
+PRELUDE = f"""
+vim.o.swapfile = false
+vim.api.nvim_create_autocmd("BufEnter", {{ callback = function()
+  vim.api.nvim_set_hl(0, "ComplHint", {{ fg = {GHOST_COLOUR} }})
+  vim.api.nvim_set_hl(0, "FimLspGhost", {{ fg = {GHOST_COLOUR} }})
+end }})
+"""
+
+
+def find_neovim(version):
+    for program in (ROOT / f".tools/nvim-{version}/bin/nvim", shutil.which("nvim")):
+        if program and Path(program).exists():
+            said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+            if said.startswith(f"NVIM v{version}."):
+                return str(program)
+    give_up = pytest.fail if os.environ.get("FIM_LSP_REQUIRE_EDITORS") == "1" else pytest.skip
+    return give_up(f"Neovim {version} is neither in .tools/ nor on PATH; .ci/neovim installs it.")
+
+
+@contextmanager
+def neovim(version, home, config, **environment):
+    """Starts with `config` as its init.lua, and keeps all its files under `home`."""
+    program = find_neovim(version)
+    (home / "init.lua").write_text(PRELUDE + config)
+    # The server inherits these folders, and must still find the user's models.
+    folders = {f"XDG_{kind}_HOME": home / kind for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
+    variables = folders | {"FIM_LSP_MODELS": models_folder()} | environment
+    command = ["env", *(f"{name}={value}" for name, value in variables.items()), program]
+    others = set(psutil.Process().children())
+    nvim = pynvim.attach("child", argv=[*command, "--embed", "-u", str(home / "init.lua")])
+    (process,) = set(psutil.Process().children()) - others
+    editor = Editor(nvim, process, home)
+    try:
+        nvim.ui_attach(WIDTH, HEIGHT, True, ext_linegrid=True)
+        editor.wait(lambda: editor.lua("return vim.v.vim_did_enter") == 1)
+        nvim.chdir(str(home))
+        yield editor
+    finally:
+        editor.kill()
+        with suppress(Exception):
+            nvim.close()
+
+
+def plugin(options=STARTER):
+    """Lua that loads the plugin from this checkout."""
+    return f"vim.opt.rtp:append([[{ROOT}]]) require('fim-lsp').setup({options})\n"
+
+
+def other_plugin(variable):
+    """Lua that loads a plugin which no package registry has."""
+    if not (folder := os.environ.get(variable)):
+        pytest.skip(f"Set {variable} to the folder of that plugin.")
+    return f"vim.opt.rtp:append([[{folder}]])\n"
+
+
+class Editor:
+    def __init__(self, nvim, process, home):
+        self.nvim, self.process, self.home = nvim, process, home
+        self.screen = Screen()
+        self._files = 0
+
+    def kill(self):
+        with suppress(psutil.NoSuchProcess):
+            for process in [*self.process.children(recursive=True), self.process]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+    def lua(self, code, *arguments):
+        """Also takes in what was drawn. A prompt would block for ever, hence the watchdog."""
+        watchdog = threading.Timer(PATIENCE_SECONDS, self.kill)
+        watchdog.start()
+        try:
+            result = self.nvim.exec_lua(code, *arguments)
+            self.nvim.exec_lua("vim.rpcnotify(..., 'drawn')", self.nvim.channel_id)
+            while (message := self.nvim.next_message()).name != "drawn":
+                self.screen.draw(message.args if message.name == "redraw" else [])
+            return result
+        finally:
+            watchdog.cancel()
+
+    def wait(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            self.lua("")
+            if result := condition():
+                return result
+            assert time.monotonic() < deadline, f"Waited in vain. The screen:\n{self.shown}"
+            time.sleep(0.01)
+
+    def open(self, text, name=None, line_end="\n"):
+        """Edits a new file, and inserts at its ▮."""
+        self._files += 1
+        path = self.home / str(self._files) / (name or "example.py")
+        path.parent.mkdir(parents=True)
+        path.write_bytes(text.replace("▮", "").replace("\n", line_end).encode())
+        *above, left = text.partition("▮")[0].split("\n")
+        self.keys("<Esc>")
+        self.lua("vim.cmd('silent %bwipeout!') vim.cmd('silent edit ' .. ...)", str(path))
+        self.lua("vim.fn.cursor(...)", len(above) + 1, len(left.encode()) + 1)
+        self.keys("A" if re.search("▮$", text, re.MULTILINE) else "i")
+        return path
+
+    def keys(self, keys):
+        """All in one burst."""
+        self.nvim.input(keys)
+        self.lua("")
+
+    def command(self, line):
+        self.keys(f"<Esc>:{line}<CR>")
+
+    def ready(self):
+        """Waits until the plugin's server has its model, and owes no answer."""
+        self.wait(lambda: self.status.startswith("fim starter"))
+        self.wait(lambda: not self.lua("return require('fim-lsp.request').is_pending()"))
+
+    def see(self, ghost):
+        self.wait(lambda: self.ghost == ghost)
+
+    def read(self, words):
+        """Waits until the screen says this."""
+        self.wait(lambda: words in self.shown)
+
+    def expect(self, text):
+        """Waits until the buffer is this, with the cursor at its ▮."""
+        with suppress(AssertionError):
+            self.wait(lambda: self.text == text)
+        assert (found := self.text) == text, f"The buffer is:\n{found}"
+
+    @property
+    def status(self):
+        return self.lua("return require('fim-lsp').status()")
+
+    @property
+    def messages(self):
+        return self.lua("return vim.fn.execute('messages')")
+
+    @property
+    def ghost(self):
+        return self.screen.frames[-1].ghost
+
+    @property
+    def shown(self):
+        return "\n".join(self.screen.frames[-1].lines)
+
+    @property
+    def text(self):
+        lines, (row, column) = self.lua(
+            "return { vim.fn.getline(1, '$'), vim.api.nvim_win_get_cursor(0) }"
+        )
+        line = lines[row - 1].encode()
+        lines[row - 1] = f"{line[:column].decode()}▮{line[column:].decode()}"
+        return "\n".join(lines) + "\n"
