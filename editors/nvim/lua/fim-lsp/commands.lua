@@ -1,0 +1,64 @@
+-- The words that :FimLsp takes.
+local explain = require("fim-lsp.explain")
+local program = require("fim-lsp.program")
+local server = require("fim-lsp.server")
+local status = require("fim-lsp.status")
+local suggestion = require("fim-lsp.suggestion")
+
+local M = {}
+
+local function tell(message)
+  vim.notify("fim-lsp: " .. message)
+end
+
+local function run(...)
+  local command, problem = program.command(...)
+  if not command then
+    return tell(problem)
+  end
+  program.run(command)
+end
+
+function M.why()
+  explain.why(tell)
+end
+
+function M.prompt()
+  explain.prompt(tell)
+end
+
+M.log = explain.log
+
+function M.toggle()
+  status.update({ paused = not status.paused })
+  suggestion.refresh()
+  tell(status.paused and "Paused." or "Resumed.")
+end
+
+function M.restart()
+  suggestion.clear()
+  server.stop()
+  suggestion.refresh()
+end
+
+function M.model()
+  require("fim-lsp.models").pick(M.restart)
+end
+
+function M.install()
+  program.install(function()
+    tell("The server is installed.")
+    M.restart()
+  end)
+end
+
+function M.doctor()
+  local model = require("fim-lsp.models").current()
+  run("doctor", unpack(model and { "--model", model } or {}))
+end
+
+function M.stats()
+  run("stats")
+end
+
+return M

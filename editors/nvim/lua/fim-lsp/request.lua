@@ -1,0 +1,49 @@
+-- The one request for suggestions that is under way.
+local offer = require("fim-lsp.offer")
+local params_of = require("fim-lsp.place").params
+local server = require("fim-lsp.server")
+local status = require("fim-lsp.status")
+
+local M = {}
+
+local INVOKED, AUTOMATIC = 1, 2
+-- A quicker answer is not worth a blink of the status line.
+local SLOW_MS = 300
+local pending
+
+function M.is_pending()
+  return pending and pending.client == server.client() and pending.client.requests[pending.id]
+end
+
+function M.cancel()
+  if M.is_pending() then
+    server.call("cancel_request", pending.id)
+  end
+  pending = nil
+  status.update({ thinking = false })
+end
+
+--- The server drops the request before by itself; its answer is ignored here.
+function M.send(place, by_hand, on_offers)
+  local request, start = { client = server.client() }, vim.uv.hrtime()
+  local params = params_of(place)
+  params.context = { triggerKind = by_hand and INVOKED or AUTOMATIC }
+  local function answered(_, items)
+    if pending == request then
+      pending = nil
+      on_offers(vim.tbl_map(function(item)
+        return offer.of(item, place)
+      end, items or {}))
+      status.update({ thinking = false, milliseconds = (vim.uv.hrtime() - start) / 1e6 })
+    end
+  end
+  local sent, id = server.call("request", "textDocument/inlineCompletion", params, answered)
+  request.id, pending = id, sent and request or nil
+  vim.defer_fn(function()
+    if pending == request and M.is_pending() then
+      status.update({ thinking = true })
+    end
+  end, SLOW_MS)
+end
+
+return M

@@ -1,0 +1,129 @@
+-- The one server process, which all buffers share since it holds the model.
+local config = require("fim-lsp.config")
+local say = require("fim-lsp.say")
+local status = require("fim-lsp.status")
+
+local M = {}
+
+local MAX_RESTARTS, CALM_MS = 3, 60000
+local NO_MODEL = "No model is installed yet. Run :FimLsp model"
+local client_id
+local last_id = 0
+local restarts, last_exit = 0, 0
+
+function M.client()
+  return client_id and vim.lsp.get_client_by_id(client_id)
+end
+
+--- Calls a method of the client, if that is running. Since 0.11 they take `self`.
+function M.call(method, ...)
+  local client = M.client()
+  if not (client and client.initialized) then
+    return false
+  elseif vim.fn.has("nvim-0.11") == 1 then
+    return client[method](client, ...)
+  end
+  return client[method](...)
+end
+
+local function fail(message)
+  status.update({ server = { state = "failed", message = message } })
+  say.warn(message)
+end
+
+--- The server's cure is a shell command; here the picker is closer to hand.
+local function reword(message)
+  return message:find("The default model, .* is not installed") and NO_MODEL or message
+end
+
+local HANDLERS = {
+  ["fim/status"] = function(_, report, context)
+    if context.client_id == client_id then
+      report.message = report.message and reword(report.message)
+      status.update({ server = report })
+      if report.state == "ready" then
+        require("fim-lsp.suggestion").catch_up()
+      end
+    end
+  end,
+  ["window/showMessage"] = function(_, params)
+    say.warn(reword(params.message))
+  end,
+}
+
+local function exited(id)
+  if id ~= client_id or vim.v.exiting ~= vim.NIL then
+    return
+  end
+  client_id = nil
+  restarts = vim.uv.now() - last_exit < CALM_MS and restarts + 1 or 1
+  last_exit = vim.uv.now()
+  if restarts > MAX_RESTARTS then
+    return fail("The server keeps stopping. Try :FimLsp doctor, then :FimLsp restart")
+  end
+  say.warn("The server stopped. Restarting it.")
+  status.update({ server = { state = "stopped" } })
+  require("fim-lsp.buffers").attach()
+end
+
+--- Hides the exit status, since Neovim's message about it stops typing at a hit-enter prompt.
+local function quietly(command)
+  return function(dispatchers)
+    local function on_exit()
+      dispatchers.on_exit(0, 0)
+    end
+    return vim.lsp.rpc.start(command, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }))
+  end
+end
+
+--- Attaches the current buffer too. A failure stands until stop().
+function M.start(on_attach)
+  if client_id or status.server.state == "failed" then
+    return
+  end
+  local command, problem = require("fim-lsp.program").command("serve")
+  if not command then
+    return fail(problem)
+  end
+  local capabilities = vim.lsp.protocol.make_client_capabilities()
+  -- As most servers use; Neovim warns when the clients of a buffer differ.
+  capabilities.general.positionEncodings = { "utf-16" }
+  local chosen = { model = require("fim-lsp.models").current() }
+  local settings = vim.tbl_extend("keep", config.options.settings, chosen)
+  status.update({ server = { state = "loading", message = "Starting the server" } })
+  local started, id = pcall(vim.lsp.start, {
+    name = "fim-lsp",
+    cmd = quietly(command),
+    capabilities = capabilities,
+    init_options = next(settings) and settings or nil,
+    handlers = HANDLERS,
+    on_attach = on_attach,
+    on_exit = vim.schedule_wrap(function(_, _, ended)
+      vim.schedule(function() -- Once more, to come after Neovim's own tidying up.
+        exited(ended)
+      end)
+    end),
+  }, {
+    -- After `:lsp restart`, Neovim has made the next one itself.
+    reuse_client = function(client)
+      return client.id > last_id and client.handlers["fim/status"] == HANDLERS["fim/status"]
+    end,
+  })
+  client_id = started and id or nil
+  last_id = client_id or last_id
+  if not client_id then
+    fail(("Cannot start %s. Reinstall it."):format(command[1]))
+  end
+end
+
+function M.stop()
+  local client = M.client()
+  if client and not client.initialized then
+    client.rpc.terminate()
+  end
+  M.call("stop")
+  client_id, restarts = nil, 0
+  status.update({ server = { state = "stopped" } })
+end
+
+return M

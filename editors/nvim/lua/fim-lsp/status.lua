@@ -1,0 +1,35 @@
+-- How the server is doing, and that in a few words.
+local M = {
+  -- As in the last `fim/status`; "stopped" while there is no server.
+  server = { state = "stopped" },
+  paused = false,
+  thinking = false,
+  milliseconds = nil,
+}
+
+function M.text()
+  local server = M.server
+  if M.paused or server.state == "stopped" then
+    return "fim off"
+  elseif server.state == "loading" then
+    return "fim loading" .. (server.percent and (" %d%%"):format(server.percent) or "")
+  elseif server.state == "failed" then
+    return "fim failed"
+  elseif M.thinking then
+    return "fim thinking"
+  end
+  return "fim " .. server.model.name .. (M.milliseconds and (" %d ms"):format(M.milliseconds) or "")
+end
+
+function M.update(changes)
+  local before = M.text()
+  for name, value in pairs(changes) do
+    M[name] = value
+  end
+  if M.text() ~= before then
+    vim.cmd("redrawstatus!")
+    vim.api.nvim_exec_autocmds("User", { pattern = "FimLspStatus", modeline = false })
+  end
+end
+
+return M

@@ -1,0 +1,126 @@
+"""From installing the plugin to a first suggestion, and what can go wrong on the way."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.editors.nvim_editor import ROOT, STARTER, VERSIONS, neovim, other_plugin, plugin
+from tests.editors.nvim_snippets import paints
+
+PACK = "vim.pack.add({{ '{url}' }}, {{ confirm = false }}) require('fim-lsp').setup({options})"
+LAZY = """
+require("lazy").setup({{ {{ url = "{url}", opts = {options} }} }})
+vim.schedule(function() require("lazy.view").view:close() end)
+"""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The plugin's files as they are now, committed or not."""
+    folder = tmp_path / "fim-lsp"
+    for part in ("plugin", "lua", "editors/nvim"):
+        shutil.copytree(ROOT / part, folder / part)
+    identity = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Plugin"]):
+        subprocess.run(["git", *step], cwd=folder, check=True, capture_output=True)
+    return folder.as_uri()
+
+
+def completes(editor):
+    editor.open(paints("white_paint = palette.lookup(white_▮"))
+    editor.keys("n")
+    editor.wait(lambda: editor.ghost.startswith("ame"))
+    editor.keys("<M-Right>")
+    editor.expect(paints("white_paint = palette.lookup(white_name▮"))
+
+
+@pytest.mark.parametrize(("manager", "version"), [("pack", "0.12"), ("lazy", "0.10")])
+def test_a_plugin_manager_installs_it(starter, tmp_path, repository, manager, version):
+    config = PACK if manager == "pack" else other_plugin("FIM_LSP_LAZY_NVIM") + LAZY
+    with neovim(version, tmp_path, config.format(url=repository, options=STARTER)) as editor:
+        completes(editor)
+        editor.command("help :FimLsp")
+        editor.read("Name the cause of the last silence")
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_without_setup_or_a_model_it_leads_to_the_picker(starter, tmp_path, version):
+    models = tmp_path / "models"
+    shutil.copytree(starter.parent, models / "starter")
+    (tmp_path / "config.toml").write_text("latency_ms = 10000\nthreads = 1")
+    variables = {"FIM_LSP_MODELS": models, "FIM_LSP_CONFIG": tmp_path / "config.toml"}
+    config = f"""
+        vim.opt.rtp:append([[{ROOT}]])
+        vim.ui.select = function(models, options, choose)
+          vim.g.choices = vim.tbl_map(options.format_item, models)
+          choose(vim.iter(models):find(function(model) return model.name == "starter" end))
+        end
+    """
+    with neovim(version, tmp_path, config, **variables) as editor:
+        editor.open("▮\n")
+        editor.wait(lambda: "Run :FimLsp model" in editor.messages)
+        assert editor.status == "fim failed"
+        editor.command("FimLsp model")
+        assert "recommended" in editor.wait(lambda: editor.lua("return vim.g.choices"))[0]
+        completes(editor)
+    assert (tmp_path / "DATA/nvim/fim-lsp/model").read_text() == "starter\n"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ("{ cmd = { 'no-such-program' } }", "Cannot run no-such-program"),
+        ("{ cmd = { 'false' } }", "The server keeps stopping"),
+        ("{ settings = { model = '/no/100%d.gguf' } }", "no model file /no/100%d.gguf"),
+        ("{ cmd = { 'false' }, keys = { acept = 'x' } }", "Bad option keys.acept"),
+    ],
+)
+def test_a_fault_is_named_once_and_typing_goes_on(tmp_path, version, options, warning):
+    with neovim(version, tmp_path, plugin(options)) as editor:
+        editor.open("▮\n")
+        editor.wait(lambda: editor.status == "fim failed" and warning in editor.messages)
+        editor.keys("<Tab>x")
+        editor.expect("    x▮\n")
+        assert editor.messages.count(warning) == 1
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_missing_server_leads_to_the_installer(tmp_path, version):
+    with neovim(version, tmp_path, plugin(), PATH=tmp_path) as editor:
+        editor.open("▮\n")
+        editor.wait(lambda: "Run :FimLsp install" in editor.messages)
+
+
+def test_options_for_asking_only_by_hand_with_other_keys(starter, tmp_path):
+    options = STARTER.replace("{", "{ auto = false, keys = { accept = '<C-l>' },", 1)
+    with neovim("0.12", tmp_path, plugin(options)) as editor:
+        editor.open(paints("white_paint = ▮"))
+        editor.ready()
+        editor.keys("pa")
+        editor.ready()
+        assert not editor.ghost
+        editor.keys("<M-\\>")
+        editor.see("lette.lookup(white_name)")
+        assert not editor.lua("return vim.fn.maparg('<Tab>', 'i', false, true).buffer == 1")
+        editor.keys("<C-l>")
+        editor.expect(paints("white_paint = palette.lookup(white_name)▮"))
+
+
+def test_the_status_line_keeps_its_percent_sign(tmp_path):
+    with neovim("0.12", tmp_path, plugin()) as editor:
+        editor.lua("""
+            vim.o.statusline = "[%{v:lua.require'fim-lsp'.status()}]"
+              .. "[%{%v:lua.require'fim-lsp'.statusline()%}]"
+            require("fim-lsp.status").update({ server = { state = "loading", percent = 40 } })
+        """)
+        editor.read("[fim loading 40%][fim loading 40%]")
+
+
+def test_the_committed_help_tags_are_current(tmp_path):
+    """Plugin managers make tags only for a repository's root."""
+    shutil.copy(ROOT / "editors/nvim/doc/fim-lsp.txt", tmp_path)
+    with neovim("0.12", tmp_path, "") as editor:
+        editor.lua("vim.cmd.helptags('.')")
+    assert (tmp_path / "tags").read_text() == (ROOT / "editors/nvim/doc/tags").read_text()

@@ -1,0 +1,133 @@
+"""The completion sources, in the real blink.cmp and nvim-cmp."""
+
+import psutil
+import pytest
+
+from tests.editors.nvim_editor import VERSIONS, neovim, other_plugin, plugin
+from tests.editors.nvim_snippets import getters, icons, loads, paints
+
+# Each has a second source, which offers "pancake", and Tab to walk the menu.
+BLINK = """
+package.loaded.other = { new = function() return { get_completions = function(_, _, answer)
+  answer({ items = { { label = "pancake" } } })
+end } end }
+require("blink.cmp").setup({
+  fuzzy = { implementation = "lua" },
+  keymap = { ["<Tab>"] = { "select_next", "fallback" } },
+  completion = { list = { selection = { preselect = false } } },
+  sources = {
+    default = { "fim", "other" },
+    providers = { fim = { module = "fim-lsp.blink" }, other = { module = "other" } },
+  },
+})
+function Labels()
+  local blink = require("blink.cmp")
+  local items = blink.is_menu_visible() and blink.get_items() or {}
+  return vim.tbl_map(function(item) return item.label end, items)
+end
+"""
+CMP = """
+local cmp = require("cmp")
+cmp.register_source("fim", require("fim-lsp.cmp"))
+cmp.register_source("other", { complete = function(_, _, answer)
+  answer({ { label = "pancake" } })
+end })
+cmp.setup({
+  sources = { { name = "fim" }, { name = "other" } },
+  -- So that a source which held the others back would fail the test.
+  performance = { fetching_timeout = 99000 },
+  mapping = cmp.mapping.preset.insert({ ["<Tab>"] = cmp.mapping.select_next_item() }),
+})
+function Labels()
+  local entries = cmp.visible() and cmp.get_entries() or {}
+  return vim.tbl_map(function(entry) return entry.completion_item.label end, entries)
+end
+"""
+MENUS = {"blink": ("FIM_LSP_BLINK_CMP", BLINK), "cmp": ("FIM_LSP_NVIM_CMP", CMP)}
+EAGER = "{ settings = { model = 'starter', latency_ms = 10000, eagerness = 1 } }"
+LOOKUP = "palette.lookup(white_name)"
+
+
+@pytest.fixture(scope="module", params=[f"{menu} {one}" for menu in MENUS for one in VERSIONS])
+def editor(request, starter, tmp_path_factory):
+    menu, version = request.param.split()
+    variable, setup = MENUS[menu]
+    config = other_plugin(variable) + plugin(EAGER) + setup
+    with neovim(version, tmp_path_factory.mktemp(menu), config) as editor:
+        editor.open("▮\n")
+        editor.ready()
+        yield editor
+
+
+def labels(editor):
+    return editor.lua("return Labels()")
+
+
+def choose(editor, label):
+    editor.wait(lambda: label in labels(editor))
+    for _ in range(labels(editor).index(label) + 1):
+        before = editor.text
+        editor.keys("<Tab>")
+        editor.wait(lambda before=before: editor.text != before)
+    editor.keys("<C-y>")
+
+
+@pytest.mark.parametrize(
+    ("snippet", "start", "label", "result"),
+    [
+        (paints, "white_paint = ▮", LOOKUP, f"white_paint = {LOOKUP}"),
+        (loads, 'white = load("▮")', 'white.txt", "utf-8', 'white = load("white.txt", "utf-8")'),
+        (
+            icons,
+            'white = ["🐍", "😀", "<▮',
+            'Esc>", "100%"]',
+            'white = ["🐍", "😀", "<Esc>", "100%"]',
+        ),
+        (
+            getters,
+            "def get_white(▮",
+            "self): …",
+            "def get_white(self):\n    value = self.white\n    return value",
+        ),
+    ],
+    ids=["line", "brackets", "emoji", "block"],
+)
+def test_the_item_is_chosen_with_tab_and_accepted(editor, snippet, start, label, result):
+    editor.open(snippet(start))
+    editor.keys(label[0])
+    choose(editor, label)
+    editor.wait(lambda: editor.text.replace("▮", "") == snippet(result))
+
+
+def test_a_stalled_server_holds_no_other_source_back(editor):
+    editor.open(paints("white_paint = ▮"))
+    editor.see(LOOKUP)
+    (server,) = (one for one in editor.process.children() if one.status() != psutil.STATUS_ZOMBIE)
+    server.suspend()
+    try:
+        editor.keys("<C-]>pa")
+        editor.wait(lambda: labels(editor) == ["pancake"])
+    finally:
+        server.resume()
+    editor.wait(lambda: sorted(labels(editor)) == [LOOKUP, "pancake"])
+
+
+def test_tab_accepts_ghost_text_once_the_menu_is_closed(editor):
+    editor.open(paints("white_paint = ▮"))
+    editor.keys("p")
+    editor.wait(lambda: LOOKUP in labels(editor))
+    editor.keys("<C-e>")
+    editor.wait(lambda: not labels(editor))
+    editor.see(LOOKUP[1:])
+    editor.keys("<Tab>")
+    editor.expect(paints(f"white_paint = {LOOKUP}▮"))
+
+
+def test_tab_accepts_ghost_text_where_blinks_default_menu_has_no_use_for_it(starter, tmp_path):
+    setup = BLINK.replace('["<Tab>"] = { "select_next", "fallback" }', 'preset = "default"')
+    with neovim("0.12", tmp_path, other_plugin("FIM_LSP_BLINK_CMP") + plugin() + setup) as editor:
+        editor.open(paints("white_paint = ▮"))
+        editor.keys("p")
+        editor.wait(lambda: editor.ghost == LOOKUP[1:] and "pancake" in labels(editor))
+        editor.keys("<Tab>")
+        editor.expect(paints(f"white_paint = {LOOKUP}▮"))
