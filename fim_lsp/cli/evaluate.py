@@ -132,8 +132,8 @@ def layouts(
         list[Path], typer.Argument(help="Git repositories, or examples as `real-fim` takes them.")
     ],
     model: Model = None,
-    context: Context = 640,
-    sample: Annotated[int, typer.Option(min=1, help="So many holes, drawn by --seed.")] = 100,
+    context: Context = 384,
+    sample: Annotated[int, typer.Option(min=1, help="So many holes, drawn by --seed.")] = 60,
     seed: Seed = 0,
     runs: Runs = None,
     as_json: Json = False,

@@ -1,6 +1,7 @@
 """The plain next-token loss on a folder of code: what FIM training should leave unharmed."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -71,4 +72,4 @@ def _files(root: Path) -> Iterator[tuple[str, str, str]]:
                 raise UserError(
                     f"Cannot read {file}: {error.strerror}. List it in a .fimignore."
                 ) from error
-            yield path, language, text.removeprefix("\ufeff").replace("\r\n", "\n")
+            yield path, language, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

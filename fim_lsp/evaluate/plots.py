@@ -53,6 +53,8 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
             point(axes, name, _headline(run), row, across=True)
         axes.set_yticks(range(len(runs)), list(runs))
         axes.set(xlabel=measure, ylim=(len(runs) - 0.5, -0.5))
+        if section.shares:
+            axes.set_xlim(left=0)
 
     timed = {name: run for name, run in runs.items() if run.timed}
 
@@ -79,7 +81,7 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
         yield "By model and layout", _svg(by_layout, 0.8 + 0.32 * len(runs))
     if timed:
         yield "Quality against latency", _svg(by_latency, max(3.2, legend))
-    if languages:
+    if len(languages) > 1:
         height = 0.8 + len(languages) * (0.25 + 0.12 * len(runs))
         yield "By language", _svg(by_language, max(height, legend))
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import threading
 from functools import lru_cache
 
 from fim_lsp.errors import UserError
@@ -62,21 +63,25 @@ class Sandbox:
             )
 
     def _run(self, program: str) -> str:
-        try:
-            done = subprocess.run(
-                self._command,
-                input=program.encode(errors="replace"),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env={},
-                timeout=self.seconds * WALL_FACTOR,
-                # Ctrl-C must stop the run, not fail the program.
-                start_new_session=True,
-            )
-        except subprocess.TimeoutExpired:
-            return "timeout"
-        return _VERDICTS.get(done.returncode, "error")
+        with subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={},
+            # Ctrl-C must stop the run, not fail the program.
+            start_new_session=True,
+        ) as process:
+            # Waiting with a timeout would poll, which doubles the time of a short program.
+            timer = threading.Timer(self.seconds * WALL_FACTOR, process.kill)
+            timer.start()
+            try:
+                process.communicate(program.encode(errors="replace"))
+            finally:
+                timer.cancel()
+                process.kill()
+        return _VERDICTS.get(process.returncode, "error")
 
 
 def _bubblewrap(python: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Estimates with 95% intervals, in memory that does not grow with the rows."""
 
+import hashlib
 import math
-import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -38,7 +38,8 @@ class Ratio:
         self.rows = 0
 
     def add(self, group: str, top: float, bottom: float = 1.0) -> None:
-        sums = self._sums[zlib.crc32(group.encode()) % BUCKETS]
+        digest = hashlib.blake2s(group.encode(), digest_size=4).digest()
+        sums = self._sums[int.from_bytes(digest) % BUCKETS]
         sums[0] += top
         sums[1] += bottom
         self.rows += 1
