@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fim_lsp.cli import bench, complete, doctor, models, serve, stats
+from fim_lsp.cli import bench, complete, doctor, evaluate, models, serve, stats
 from fim_lsp.errors import UserError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command()(bench.bench)
 app.command()(doctor.doctor)
 app.command()(stats.stats)
 app.add_typer(models.app, name="models")
+app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """The one likeliest answer, for as long as it is likely."""
 
+import re
 import time
+from dataclasses import replace
 from functools import partial
 
 from fim_lsp.engine.drafts import Drafter
@@ -9,6 +11,8 @@ from fim_lsp.engine.interface import Candidate, Task
 from fim_lsp.engine.paths import Path, conclude
 from fim_lsp.engine.scorer import Distribution, Scorer, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
+
+_WORD_END = re.compile(rb"[^\w\x80-\xff]")
 
 
 def decode_greedily(
@@ -28,14 +32,19 @@ def decode_greedily(
 
     longer = heal(pending, ask, vocabulary, 1)[0] if pending else step()
     start = time.perf_counter()
-    while longer.probability >= task.confidence:
+    bar, in_first_word = task.confidence, True
+    while longer.probability >= bar:
         path = longer
         if candidate := conclude(path, task, vocabulary):
             return candidate
         if task.deadline_ms and 1000 * (time.perf_counter() - start) > task.deadline_ms:
             return path.ended("deadline", beyond=b"_")  # For all we know, the word goes on.
         longer = step()
-    return _sure_part(path, longer, ask(longer.tokens[:-1]), task, vocabulary)
+        if in_first_word and len(path.text) > 1 and _WORD_END.match(longer.text, len(path.text)):
+            bar, in_first_word = max(bar, path.probability * task.further_confidence), False
+    return _sure_part(
+        path, longer, ask(longer.tokens[:-1]), replace(task, confidence=bar), vocabulary
+    )
 
 
 def _sure_part(

@@ -43,6 +43,8 @@ class Task:
     max_tokens: int = 0
     # The answer ends where the probability of all of it falls below this.
     confidence: float = 0.0
+    # The same for what follows its first word, given that the word is right.
+    further_confidence: float = 0.0
     # Counted from the first generated token.
     deadline_ms: float | None = None
     candidates: int = 1

@@ -92,12 +92,16 @@ def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
     return answer
 
 
-def drop_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
+def cut_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
+    """Neighbouring lines often begin alike, so the end of a word being typed may stay."""
     line = site.before + answer.text.partition("\n")[0]
     telling = re.search(r"\w\w.*\W\w", line) and not site.rest.strip()
-    if telling and line.rstrip() == site.next_line.rstrip():
+    if not telling or line.rstrip() != site.next_line.rstrip():
+        return answer
+    ending = re.split(r"\W", answer.text)[0]
+    if not ending or not site.before[-1:].isalnum():
         raise Dropped("repeats-suffix")
-    return answer
+    return replace(answer, text=ending, end="unsure", beyond="")
 
 
 FILTERS = (
@@ -108,5 +112,5 @@ FILTERS = (
     match_indentation,
     strip_repeated_indent,
     stop_at_reach,
-    drop_repeat_of_next_line,
+    cut_repeat_of_next_line,
 )

@@ -9,8 +9,10 @@ from fim_lsp.suggest.filters import FILTERS
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.syntax.nesting import Nesting, is_subsequence, scan
+from fim_lsp.syntax.reach import depth
 
 EVERY_CUT = 8
+MEETING_CHARS = 4
 # Inside a word or an operator, or right after a backslash.
 _UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|\\.")
 
@@ -75,8 +77,15 @@ def _whole(answer: Candidate, texts: list[str], site: Site) -> Fit | None:
     """A finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
     if not site.rest.strip():
         texts = [text.rstrip() for text in texts]
-    elif answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
-        texts = [text for text in texts if answer.text[len(text) :].endswith(site.rest)]
+    else:
+        if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
+            texts = [text for text in texts if answer.text[len(text) :].endswith(site.rest)]
+        # It may also have met the rest of the line, and strayed from it again.
+        meetings = re.finditer(f"(?={re.escape(site.rest[:MEETING_CHARS])})", answer.text)
+        texts += [
+            answer.text[: found.start()] for found in meetings if len(site.rest) >= MEETING_CHARS
+        ]
+        texts = [text for text in texts if not _strands_rest(text, site)]
     fits = []
     for text in list(dict.fromkeys(texts))[: 2 * EVERY_CUT]:
         if not text.strip():
@@ -89,6 +98,11 @@ def _whole(answer: Candidate, texts: list[str], site: Site) -> Fit | None:
         if found and consumed is not None:
             fits.append(found)
     return fits[0] if fits else None
+
+
+def _strands_rest(text: str, site: Site) -> bool:
+    """Whether the rest of the line would be left at the margin, in the midst of indented code."""
+    return text.endswith("\n") and depth(site.before) > depth(site.rest) == 0
 
 
 def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:

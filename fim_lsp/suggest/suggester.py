@@ -11,6 +11,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.fit import Fit, fit
+from fim_lsp.suggest.names import finish_name
 from fim_lsp.suggest.offer import Offer
 from fim_lsp.suggest.project import Project
 from fim_lsp.suggest.ranking import rank
@@ -141,14 +142,17 @@ class Suggester:
             pin.hole(site),
             site.reach(),
             self._settings.max_tokens,
-            confidence=0.9 - 0.8 * self._settings.eagerness,
+            confidence=0.7 - 0.6 * self._settings.eagerness,
+            # A wrong end spoils a right start, and the rest is offered after accepting anyway.
+            further_confidence=0.9 - 0.56 * self._settings.eagerness,
             deadline_ms=self._settings.latency_ms,
             drafts=self._offer.before[-40:] + self._offer.middle + "\n" if self._offer else "",
         )
 
     async def _ask_while_typing(self, site: Site, usage: Usage) -> list[Fit]:
-        answer = await self._run(self._typing_task(site, self._pin_now(site)), usage)
-        return [fit(answer.candidates[0], site)]
+        task = self._typing_task(site, self._pin_now(site))
+        answer = (await self._run(task, usage)).candidates[0]
+        return [fit(finish_name(answer, site, task.confidence), site)]
 
     async def _ask_by_hand(self, site: Site, usage: Usage) -> list[Fit]:
         await self._engine.ready()
@@ -161,7 +165,7 @@ class Suggester:
         candidates = (await self._run(task, usage)).candidates
         likeliest = max(candidates, key=lambda candidate: candidate.log_probability)
         block = replace(task, reach=site.reach("block"))
-        if task.reach.kind == "statement" and not likeliest.text.strip():
+        if task.reach.kind == "statement" and site.before.strip() and not likeliest.text.strip():
             candidates += (await self._run(block, usage)).candidates  # The line is complete.
         ranked = rank(candidates, site)
         fits = [found for found, _ in ranked]

@@ -1,0 +1,51 @@
+"""Finishes a word from the names in the file, most of which the model's window cannot hold."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from fim_lsp.engine.interface import Candidate
+from fim_lsp.suggest.site import Site
+
+REACH_CHARS = 30_000
+# A use counts more after the same sign, such as `.`, and more again after the same word.
+SAME_SIGN = 2.0
+SAME_WORD = 3.0
+# Its weight halves this far from the cursor.
+NEAR_CHARS = 5000
+# The weight of a name that is not in the file yet, after one letter; each further letter cuts it.
+NEW_NAME = 3.0
+NEW_NAME_FADE = 0.4
+_TYPED = re.compile(r"(\w*)(\W{0,3}?)(?<!\w)([^\W\d]\w*)$")
+
+
+def finish_name(answer: Candidate, site: Site, confidence: float) -> Candidate:
+    """The model's answer, unless the file knows better how the word at the cursor goes on."""
+    typed = _TYPED.search(site.before[-100:])
+    if not typed:
+        return answer
+    shares = _endings(site, *typed.groups())
+    ending = re.split(r"\W", answer.text + answer.beyond)[0]
+    finished = len(ending) <= len(answer.text) and answer.text
+    best = max(shares, key=shares.__getitem__, default="")
+    if (finished and ending in shares) or not best or shares[best] < confidence:
+        return answer
+    return replace(answer, text=best, end="unsure", beyond="")
+
+
+def _endings(site: Site, word: str, sign: str, start: str) -> dict[str, float]:
+    """How the names that begin with `start` end, and how likely each is."""
+    text, here = site.snapshot.document.text, site.snapshot.cursor - len(start)
+    weights: defaultdict[str, float] = defaultdict(float)
+    pattern = re.compile(rf"{re.escape(start)}(?<!\w{re.escape(start)})(\w*)")
+    for use in pattern.finditer(text, max(0, here - REACH_CHARS), here + REACH_CHARS):
+        at = use.start()
+        if at != here:
+            weight = NEAR_CHARS / (NEAR_CHARS + abs(at - here))
+            if sign and text.endswith(sign, 0, at):
+                weight *= SAME_SIGN * (
+                    SAME_WORD if word and text.endswith(word + sign, 0, at) else 1
+                )
+            weights[use[1]] += weight
+    total = sum(weights.values()) + NEW_NAME * NEW_NAME_FADE ** (len(start) - 1)
+    return {ending: weight / total for ending, weight in weights.items()}
