@@ -91,11 +91,15 @@ export class Installer {
         report(line.replace(/ \(.*|:.*/, ""));
       }
     };
-    report("Creating a Python environment");
-    const python = await findPython();
-    await rm(this.receipt, { force: true });
-    if (!(await run(python, ["-m", "venv", "--clear", this.venv], { signal, onLine })).ok) {
-      throw new Error("Python could not create a virtual environment. Debian needs python3-venv.");
+    const python = join(this.bin, "python");
+    // An update keeps the environment, so that the old server outlives a failure.
+    if (!(this.outdated && executable(python))) {
+      report("Creating a Python environment");
+      const base = await findPython();
+      await rm(this.receipt, { force: true });
+      if (!(await run(base, ["-m", "venv", "--clear", this.venv], { signal, onLine })).ok) {
+        throw new Error("Python could not create an environment. On Debian, install python3-venv.");
+      }
     }
     // pip builds inside the source folder, and the extension's own may be read-only.
     const source = await mkdtemp(join(tmpdir(), "fim-lsp-"));
@@ -104,7 +108,7 @@ export class Installer {
       await cp(this.context.asAbsolutePath("dist/server"), source, { recursive: true });
       const env = { CMAKE_ARGS: `-DLLAVA_BUILD=OFF ${process.env.CMAKE_ARGS ?? ""}`.trim() };
       const pip = ["-m", "pip", "install", "--no-input", source];
-      if (!(await run(join(this.bin, "python"), pip, { env, signal, onLine })).ok) {
+      if (!(await run(python, pip, { env, signal, onLine })).ok) {
         throw new Error("pip failed. It needs a network and a C++ compiler; the log says more.");
       }
     } finally {

@@ -32,6 +32,8 @@ function items({ state }: Status) {
 }
 
 export async function showMenu(status: Status): Promise<void> {
+  // After a click the status bar has the focus, and would get it back instead of the editor.
+  await commands.executeCommand("workbench.action.focusActiveEditorGroup");
   const placeHolder = status.state === "ready" ? `Running ${status.model.name}` : status.message;
   const choice = await window.showQuickPick(items(status), { title: "fim-lsp", placeHolder });
   if (choice) await commands.executeCommand(choice.command);
