@@ -23,13 +23,13 @@ NOTEBOOKS = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithN
 class Server(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
         """Says where, but not what: an exception's text may quote the user's code."""
-        cause = error.__context__ or error
-        log.error(
-            "%s in\n%s", type(cause).__name__, "".join(traceback.format_tb(cause.__traceback__))
-        )
+        cause = sys.exception() or error
+        frames = "".join(traceback.format_tb(cause.__traceback__))
+        log.error("%s in\n%s", type(cause).__name__, frames)
 
 
 def bind(server: Server, session: Session) -> None:
+    # pygls passes the server to a handler whose first parameter is typed `object`.
     documents = session.documents
 
     @server.feature(types.INITIALIZE)
@@ -44,11 +44,11 @@ def bind(server: Server, session: Session) -> None:
         return types.CompletionList(True, await session.complete(params, menu_item))
 
     @server.feature(types.INITIALIZED)
-    def initialized(_: object) -> None:
+    def initialized(_: types.InitializedParams) -> None:
         session.apply_settings()
 
     @server.feature(types.SHUTDOWN)
-    def shutdown(_: object) -> None:
+    def shutdown(_: None) -> None:
         session.stop()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
@@ -57,7 +57,7 @@ def bind(server: Server, session: Session) -> None:
         session.apply_settings()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def change_folders(_: object) -> None:
+    def change_folders(_: types.DidChangeWorkspaceFoldersParams) -> None:
         session.find_roots()
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -100,11 +100,11 @@ def bind(server: Server, session: Session) -> None:
         session.warm(params.textDocument.uri, position)
 
     @server.feature("fim/explain")
-    def explain(_: object) -> dict[str, object]:
+    def explain(_: Any) -> dict[str, object]:
         return session.explain()
 
     @server.feature("fim/lastPrompt")
-    async def last_prompt(_: object) -> dict[str, str]:
+    async def last_prompt(_: Any) -> dict[str, str]:
         try:
             return {"prompt": await session.suggester.last_prompt() if session.suggester else ""}
         except UserError:
