@@ -61,6 +61,8 @@ def neovim(version, home, config, **environment):
     finally:
         editor.kill()
         with suppress(Exception):
+            nvim.command("")  # Fails once pynvim has seen the exit, which it would complain of.
+        with suppress(Exception):
             nvim.close()
 
 

@@ -259,9 +259,8 @@ def test_a_restart_by_hand_leaves_one_server(offered):
 
 def test_says_so_and_recovers_when_the_server_is_killed(offered):
     (server,) = offered.process.children()
-    offered.lua("vim.cmd('messages clear')")
     server.kill()
-    offered.wait(lambda: "The server stopped" in offered.messages)
+    offered.read("The server stopped")
     offered.ready()
     offered.keys("<C-w>pa")
     offered.see("lette.lookup(white_name)")

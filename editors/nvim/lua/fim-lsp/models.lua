@@ -23,7 +23,7 @@ local function describe(model, recommended)
   if not model.name then
     return "Forget my choice, and use the settings file"
   end
-  local size = model.installed and "installed" or model.gigabytes .. " GB to download"
+  local size = model.installed and "installed" or model.gigabytes .. " GB"
   local advice = model.name == recommended and "; recommended" or ""
   return ("%s: for %s; %s; %s%s"):format(model.name, model.use, model.licence, size, advice)
 end

@@ -2,6 +2,17 @@
 local M = { history = {} }
 
 local MORE = "… (:FimLsp log)"
+local READING_MS = 5000
+
+--- "-- INSERT --" would overwrite the message at once.
+local function hold_back_showmode()
+  if vim.o.showmode and vim.fn.mode() == "i" then
+    vim.o.showmode = false
+    vim.defer_fn(function()
+      vim.o.showmode = true
+    end, READING_MS)
+  end
+end
 
 function M.warn(message)
   local text = "fim-lsp: " .. message:gsub("^fim%-lsp: ", ""):gsub("%s+", " ")
@@ -11,6 +22,7 @@ function M.warn(message)
     if vim.fn.strdisplaywidth(text) >= vim.v.echospace then
       text = vim.fn.strcharpart(text, 0, vim.v.echospace - #MORE) .. MORE
     end
+    hold_back_showmode()
     vim.cmd.redraw()
     vim.notify(text, vim.log.levels.WARN)
   end)
