@@ -272,6 +272,14 @@ class TestInUse:
         window.press("Tab")
         assert window.saved_text() == PAINTS.replace("▮", f" palette.{ghost}")
 
+    def test_says_that_the_engine_died_and_recovers(self, window):
+        (process,) = window.server.language_servers()
+        (engine,) = process.children()
+        engine.kill()
+        window.notification("The engine died")
+        window.wait_for_state("ready")
+        assert offer(window, "engine.py")
+
     def test_gives_up_on_a_server_that_cannot_start(self, window, tmp_path):
         broken = tmp_path / "broken"
         broken.write_text(f'#!/bin/sh\necho >> "{tmp_path}/starts"\necho "No luck" >&2\nexit 3\n')

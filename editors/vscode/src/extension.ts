@@ -7,7 +7,7 @@ import { showMenu } from "./menu";
 import { notify } from "./notify";
 import { REPORT_SCHEME, Reports } from "./reports";
 import { Server } from "./server";
-import { SECTION, toggleLanguage } from "./settings";
+import { openSettings, SECTION, toggleLanguage } from "./settings";
 import { Setup } from "./setup";
 import { StatusBar } from "./statusBar";
 import { Suggestions } from "./suggestions";
@@ -51,8 +51,7 @@ export function activate(context: ExtensionContext): void {
     install: () => setup.install(),
     restart: () => server.restart(),
     showLog: () => log.show(true),
-    openSettings: () =>
-      commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+    openSettings: () => openSettings(context.extension.id),
   };
 
   server.middleware.provideInlineCompletionItems = (document, position, asked, token) =>

@@ -1,6 +1,6 @@
 // Shows text in a read-only tab. An untitled file would become context for other prompts.
 
-import { EventEmitter, ProgressLocation, Uri, ViewColumn, window, workspace } from "vscode";
+import { EventEmitter, ProgressLocation, Uri, window, workspace } from "vscode";
 import { notify } from "./notify";
 import { run } from "./programs";
 import { LAST_PROMPT } from "./protocol";
@@ -49,7 +49,6 @@ export class Reports {
     const uri = Uri.from({ scheme: REPORT_SCHEME, path: `${title}.txt` });
     this.texts.set(uri.path, text);
     this.changed.fire(uri);
-    const document = await workspace.openTextDocument(uri);
-    await window.showTextDocument(document, { viewColumn: ViewColumn.Beside });
+    await window.showTextDocument(await workspace.openTextDocument(uri));
   }
 }

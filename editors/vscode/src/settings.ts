@@ -1,6 +1,6 @@
 // Only values that the user set go to the server, so that its own settings file still counts.
 
-import { ConfigurationTarget, type TextDocument, workspace } from "vscode";
+import { ConfigurationTarget, commands, env, type TextDocument, workspace } from "vscode";
 
 export const SECTION = "fim-lsp";
 const ENGINE = ["model", "threads", "gpuLayers"];
@@ -37,6 +37,12 @@ export function tuningSettings(): Record<string, unknown> {
 
 export async function saveModel(model: string): Promise<void> {
   await workspace.getConfiguration(SECTION).update("model", model, ConfigurationTarget.Global);
+}
+
+/** In a remote window, only the remote machine's tab lists the program and the model. */
+export async function openSettings(extensionId: string): Promise<void> {
+  const command = `workbench.action.${env.remoteName ? "openRemoteSettings" : "openSettings"}`;
+  await commands.executeCommand(command, { query: `@ext:${extensionId}` });
 }
 
 export function isEnabled(document: TextDocument): boolean {
