@@ -66,13 +66,14 @@ class Context:
         self._memory = memory
         self._batch = llama.llama_batch_init(self.batch_tokens, 0, 1)
         self._width = len(weights.vocabulary.pieces)
+        self._threads = threads
         self.cells = cells
         self.seconds = 0.0
 
     def evaluate(
         self, runs: Sequence[Run], abort: Callable[[], bool] | None = None
     ) -> list[Logits]:
-        """One batch. `abort` is polled between the model's operations."""
+        """One batch. With `abort`, which is polled between operations, it is background work."""
         batch, rows, size = self._batch, [], 0
         for run in runs:
             for i, token in enumerate(run.tokens):
@@ -83,6 +84,9 @@ class Context:
                     rows.append(size)
                 size += 1
         batch.n_tokens = size
+        # Its small batches are memory-bound: half of the cores are nearly as quick.
+        threads = max(1, self._threads // 2) if abort else self._threads
+        llama.llama_set_n_threads(self._handle, threads, threads)
         callback = llama.ggml_abort_callback((lambda _: abort()) if abort else 0)
         llama.llama_set_abort_callback(self._handle, callback, ctypes.c_void_p())
         start = time.perf_counter()

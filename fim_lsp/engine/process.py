@@ -108,6 +108,7 @@ class EngineProcess:
         self.info, self._failure = None, message
         self._settled.set()
         self._deliver(Report(error=message))
+        self._watcher.failed(message, final=True)
 
     async def _supervise(self) -> None:
         deaths: deque[float] = deque(maxlen=MAX_DEATHS)
@@ -117,13 +118,12 @@ class EngineProcess:
             except Exception as error:  # Whatever it is, nobody may be left waiting.
                 self._fail(f"Cannot run the engine ({type(error).__name__}). Reinstall fim-lsp.")
             if self._failure:
-                return self._watcher.failed(self._failure, final=True)
+                return None
             deaths.append(time.monotonic())
             message = explain_death(code)
-            final = len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS
-            self._watcher.failed(message, final)
-            if final:
+            if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
                 return self._fail(message)
+            self._watcher.failed(message, final=False)
             self.info = None
             self._deliver(Report(error=message))
 

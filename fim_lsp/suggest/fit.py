@@ -10,6 +10,7 @@ from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.syntax.nesting import Nesting, is_subsequence, scan
 from fim_lsp.syntax.reach import depth
+from fim_lsp.syntax.soundness import Soundness
 
 EVERY_CUT = 8
 MEETING_CHARS = 4
@@ -24,8 +25,9 @@ class Fit:
     consumed: int
     # The model ended here; nothing was cut but a repeat of the suffix.
     whole: bool
-    # The document is then known to parse.
+    # The code at the cursor is then known to parse; and how well all of the document does.
     sound: bool
+    soundness: Soundness = Soundness.BROKEN_HERE
 
 
 def fit(answer: Candidate, site: Site) -> Fit:
@@ -159,4 +161,4 @@ def _judge(text: str, consumed: int, whole: bool, site: Site) -> Fit | None:
     soundness = site.judge.after(text, consumed)
     if soundness < site.judge.now:
         return None
-    return Fit(text, consumed, whole, soundness >= site.judge.good)
+    return Fit(text, consumed, whole, soundness >= site.judge.good, soundness)

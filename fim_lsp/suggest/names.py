@@ -1,10 +1,11 @@
 """Finishes a word from the names in the file, most of which the model's window cannot hold."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
 
-from fim_lsp.engine.interface import Candidate
+from fim_lsp.engine.interface import FINISHED, Candidate
 from fim_lsp.suggest.site import Site
 
 REACH_CHARS = 30_000
@@ -20,15 +21,18 @@ _TYPED = re.compile(r"(\w*)(\W{0,3}?)(?<!\w)([^\W\d]\w*)$")
 
 
 def finish_name(answer: Candidate, site: Site, confidence: float) -> Candidate:
-    """The model's answer, unless the file knows better how the word at the cursor goes on."""
+    """The model's answer, unless the file is surer how the word at the cursor ends."""
     typed = _TYPED.search(site.before[-100:])
     if not typed:
         return answer
     shares = _endings(site, *typed.groups())
     ending = re.split(r"\W", answer.text + answer.beyond)[0]
-    finished = len(ending) <= len(answer.text) and answer.text
+    if answer.end in FINISHED or (answer.text and len(ending) <= len(answer.text)):
+        if ending in shares:
+            return answer
+        confidence = max(confidence, math.exp(answer.log_probability))  # It means a new name.
     best = max(shares, key=shares.__getitem__, default="")
-    if (finished and ending in shares) or not best or shares[best] < confidence:
+    if not best or shares[best] < confidence:
         return answer
     return replace(answer, text=best, end="unsure", beyond="")
 

@@ -19,6 +19,7 @@ from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Edit, Outcome, Snapshot
 from fim_lsp.suggest.window import LONG_TAIL_BYTES, Pin, Pins, affordable, chars, new_pin
+from fim_lsp.syntax.soundness import Soundness
 from fim_lsp.syntax.trees import Forest
 
 # Shorter suggestions are no quicker to accept than to type.
@@ -42,13 +43,10 @@ class Suggester:
     async def suggest(self, snapshot: Snapshot) -> Outcome:
         if snapshot.selected:
             return await self._extend_selection(snapshot, snapshot.selected)
-        if reason := self._refusal(snapshot):
+        if not snapshot.invoked and (edit := self._type_through(snapshot)):
+            return Outcome("typed-through", (edit,))
+        if reason := self._refusal(snapshot) or (not snapshot.invoked and self._quiet(snapshot)):
             return Outcome(reason)
-        if not snapshot.invoked:
-            if edit := self._type_through(snapshot):
-                return Outcome("typed-through", (edit,))
-            if reason := self._quiet(snapshot):
-                return Outcome(reason)
         self.rest()
         site, usage = self._site(snapshot), Usage()
         try:
@@ -120,10 +118,11 @@ class Suggester:
         if not self._offer or snapshot.deleting or not (edit := self._offer.edit(snapshot)):
             return None
         # What was typed may have mended the file, which the rest must not break again.
-        judge = None if self._offer.fit.sound else self._site(snapshot).judge
-        if judge and judge.after(edit.text, edit.end - edit.start) < judge.now:
-            return None
-        return edit
+        found = self._offer.fit
+        if found.sound and found.soundness >= Soundness.CLEAN:
+            return edit
+        judge = self._site(snapshot).judge
+        return None if judge and judge.now > found.soundness else edit
 
     async def _extend_selection(self, snapshot: Snapshot, selected: Edit) -> Outcome:
         """Asks as if the menu's item were there; editors show only what extends it."""

@@ -39,7 +39,7 @@ class Judge:
         new = to_bytes(text)
         if self._python and self._valid_python(new, replaced):
             return Soundness.VALID_PYTHON
-        if self.now is Soundness.VALID_PYTHON or (self._python and not self.now):
+        if self.now is Soundness.VALID_PYTHON:
             return Soundness.BROKEN_HERE  # No parse could change the verdict.
         return self._rate(self._parsed.edited(self._cursor, self._cursor + replaced, new), len(new))
 

@@ -36,8 +36,8 @@ def test_a_miss_evaluates_a_few_tokens(client):
 def test_following_the_suggestion_evaluates_nothing(client):
     items, reason, _ = press(client, "total = t▮", row=1006)
     text = items[0]["insertText"]
-    assert (reason, text[:8]) == ("offered", "otal + w")
-    for n in range(1, 8):
+    assert (reason, text[:4]) == ("offered", "otal")
+    for n in range(1, len(text.rstrip())):
         items, reason, timings = press(client, f"total = t{text[:n]}▮", row=1006)
         assert (items[0]["insertText"], reason) == (text[n:], "typed-through")
         assert timings["prompt_evaluated"] == timings["answer_evaluated"] == 0

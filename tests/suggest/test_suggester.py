@@ -120,3 +120,10 @@ def test_a_faster_machine_or_more_patience_gets_more_context():
         return len(engine.asked[0].hole.frame.head)
 
     assert head(10, 150) < head(10, 1000) < head(0.1, 150)
+
+
+def test_a_name_from_the_file_finishes_a_word_only_if_it_is_surer_than_the_model():
+    shot = snapshot("self.strict_slashes = 1\n" + LONG + "self.stri▮")
+    assert ask(Scripted("", end="unsure", beyond="ng"), shot).edits[0].text == "ct_slashes"
+    assert ask(Scripted("ng", end="unsure", beyond=" "), shot).edits[0].text == "ng"
+    assert ask(Scripted("", end="unsure"), snapshot("ab = ac = ad = ae = 1\na▮")).reason == "unsure"
