@@ -10,6 +10,9 @@ from fim_lsp.engine.paths import Path
 from fim_lsp.engine.scorer import Distribution, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
+# Each may cost an evaluation. The first always finds a path.
+MAX_TRIES = 4
+
 # Takes an answer's tokens, and the typed bytes that they have yet to spell.
 Ask = Callable[[Tokens, bytes], Distribution]
 
@@ -23,7 +26,9 @@ def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[P
     found: list[Path] = []
     mass = 0.0
     frontier: list[tuple[float, Tokens, bytes]] = [(-1.0, (), pending)]
-    while frontier and -frontier[0][0] > max((path.probability for path in found), default=0):
+    for _ in range(MAX_TRIES):
+        if not frontier or -frontier[0][0] <= max((path.probability for path in found), default=0):
+            break
         negated, tokens, rest = heapq.heappop(frontier)
         probabilities = ask(tokens, rest).probabilities
         covering = vocabulary.starting_with(rest)

@@ -24,11 +24,6 @@ from fim_lsp.suggest.suggester import Suggester
 
 T = TypeVar("T")
 
-# A cursor that is only passing through is not worth a prompt.
-WARM_AFTER_SECONDS = 0.3
-# How far into a newly opened file the prompt is read.
-OPENING_CHARS = 1500
-
 
 class Session:
     def __init__(self, server: LanguageServer, command_line: Mapping[str, object]) -> None:
@@ -82,9 +77,7 @@ class Session:
     def warm(self, uri: str, position: types.Position | None = None) -> None:
         busy = self._request and not self._request.done()
         if (buffer := self.documents.buffers.get(uri)) and self.suggester and not busy:
-            # A file's start is also the start of the prompt for any place near it.
-            cursor = buffer.offset(position) if position else min(len(buffer.text), OPENING_CHARS)
-            self.suggester.warm(Snapshot(buffer.document, cursor), WARM_AFTER_SECONDS)
+            self.suggester.warm(buffer.document, buffer.offset(position) if position else None)
 
     def changed(self, uri: str) -> None:
         if buffer := self.documents.buffers.get(uri):

@@ -17,16 +17,20 @@ from fim_lsp.suggest.project import Project
 from fim_lsp.suggest.ranking import rank
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
-from fim_lsp.suggest.snapshot import Edit, Outcome, Snapshot
+from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
 from fim_lsp.suggest.window import LONG_TAIL_BYTES, Pin, Pins, affordable, chars, new_pin
 from fim_lsp.syntax.soundness import Soundness
 from fim_lsp.syntax.trees import Forest
 
 # Shorter suggestions are no quicker to accept than to type.
 MIN_CHARS = 2
-# Several statements come first if the model is this sure of all after the first.
+# Given their first, several statements come first from this probability, and are listed from that.
 SURE_OF_BLOCK = 0.3
 OPEN_TO_BLOCK = 0.02
+# A cursor that is only passing through is not worth a prompt.
+WARM_AFTER_SECONDS = 0.3
+# Where the editor names no cursor, a file this short will likely be written on at its end.
+SHORT_FILE_CHARS = 2000
 
 
 class Suggester:
@@ -64,19 +68,22 @@ class Suggester:
         self._idle_work = asyncio.create_task(self._use_idle_time(site, self._offer))
         return Outcome("offered", edits[: self._settings.alternatives], usage)
 
-    def warm(self, snapshot: Snapshot, delay: float) -> None:
-        """Reads the prompt for a place where the user may be about to type."""
+    def warm(self, document: Document, cursor: int | None) -> None:
+        """Parses, and reads the prompt for a place where the user may be about to type."""
+        if cursor is None and len(document.text) <= SHORT_FILE_CHARS:
+            cursor = len(document.text)
+        snapshot = Snapshot(document, cursor or 0)
 
         async def work() -> None:
-            await asyncio.sleep(delay)
-            with suppress(UserError):
-                await self._engine.ready()
-                site = self._site(snapshot)
-                pin = self._pin_now(site)
-                await self._engine.run(Task(pin.hole(site), background=True))
-                await self._use_idle_time(site, None)
+            await asyncio.sleep(WARM_AFTER_SECONDS)
+            site = self._site(snapshot)
+            if cursor is not None:
+                with suppress(UserError):
+                    await self._engine.ready()
+                    await self._engine.run(Task(self._pin_now(site).hole(site), background=True))
+                    await self._use_idle_time(site, None)
 
-        if not self._refusal(snapshot) and not (self._offer and self._offer.edit(snapshot)):
+        if not (self._offer and self._offer.edit(snapshot)) and not self._refusal(snapshot):
             self.rest()
             self._idle_work = asyncio.create_task(work())
 
