@@ -21,6 +21,7 @@ from fim_lsp.syntax.trees import parse, to_bytes
 MAX_OPEN_FILES = 8
 MAX_IMPORTED_FILES = 12
 MAX_FILE_BYTES = 200_000
+DRAFT_MATCH_CHARS = 10
 # What was alike for one place is no longer so this far from it.
 STALE_CHARS = 1000
 
@@ -77,6 +78,21 @@ class Project:
         return Surroundings(
             root.name if root else "", path, tuple(passages), basis, site.snapshot.cursor
         )
+
+    def continuations(self, site: Site) -> str:
+        """Lines that hold what was just typed, as drafts. They never enter a prompt."""
+        own, typed = site.snapshot.document, site.before.lstrip()[-DRAFT_MATCH_CHARS:]
+        if len(typed) < DRAFT_MATCH_CHARS:
+            return ""
+        others = (
+            d.text for d in self._documents() if d.language is own.language and d.uri != own.uri
+        )
+        before = own.text.rfind(typed, 0, site.snapshot.cursor - 1)
+        places = [(own.text, before), (own.text, own.text.find(typed, site.snapshot.cursor))]
+        places += [
+            (text, text.find(typed, 0, MAX_FILE_BYTES)) for text in islice(others, MAX_OPEN_FILES)
+        ]
+        return "".join(text[max(0, at - 40) : at + 100] + "\n" for text, at in places if at >= 0)
 
     def _root(self, document: Document) -> Path | None:
         holders = (r for r in self.roots if document.path and document.path.is_relative_to(r))

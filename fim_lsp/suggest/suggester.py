@@ -1,20 +1,20 @@
 """Answers a request in the cheapest way there is, and puts idle time to use."""
 
 import asyncio
-import math
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from fim_lsp.engine.interface import FINISHED, Answer, Engine, Task, Usage
+from fim_lsp.engine.interface import Candidate, Engine, Task, Usage
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
+from fim_lsp.suggest.by_hand import find_alternatives
 from fim_lsp.suggest.fit import Fit, fit
 from fim_lsp.suggest.names import finish_name
 from fim_lsp.suggest.offer import Offer
 from fim_lsp.suggest.project import Project
-from fim_lsp.suggest.ranking import rank
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
@@ -24,9 +24,6 @@ from fim_lsp.syntax.trees import Forest
 
 # Shorter suggestions are no quicker to accept than to type.
 MIN_CHARS = 2
-# Given their first, several statements come first from this probability, and are listed from that.
-SURE_OF_BLOCK = 0.3
-OPEN_TO_BLOCK = 0.02
 # A cursor that is only passing through is not worth a prompt.
 WARM_AFTER_SECONDS = 0.3
 # Where the editor names no cursor, a file this short will likely be written on at its end.
@@ -40,7 +37,7 @@ class Suggester:
         self._pins = Pins()
         # The wide window that idle time is reading.
         self._widening = Pins()
-        self._offer: Offer | None = None
+        self._offers: list[Offer] = []
         self._idle_work: asyncio.Task[None] | None = None
         self._last_hole: Hole | None = None
 
@@ -55,18 +52,20 @@ class Suggester:
         site, usage = self._site(snapshot), Usage()
         try:
             ask = self._ask_by_hand if snapshot.invoked else self._ask_while_typing
-            offers = [Offer.of(found, site) for found in await ask(site, usage)]
-            edits = tuple(dict.fromkeys(filter(None, (offer.edit(snapshot) for offer in offers))))
-            if not edits:
+            offers: dict[Edit, Offer] = {}
+            for offer in (Offer.of(found, site) for found in await ask(site, usage)):
+                if (edit := offer.edit(snapshot)) and len(offers) < self._settings.alternatives:
+                    offers.setdefault(edit, offer)
+            if not offers:
                 raise Dropped("nothing-missing")
-            if not snapshot.invoked and len(edits[0].text) < MIN_CHARS:
+            if not snapshot.invoked and len(next(iter(offers)).text) < MIN_CHARS:
                 raise Dropped("unsure")
         except Dropped as dropped:
             self._idle_work = asyncio.create_task(self._use_idle_time(site, None))
             return Outcome(dropped.reason, usage=usage)
-        self._offer = next(offer for offer in offers if offer.edit(snapshot))
-        self._idle_work = asyncio.create_task(self._use_idle_time(site, self._offer))
-        return Outcome("offered", edits[: self._settings.alternatives], usage)
+        self._offers = list(offers.values())
+        self._idle_work = asyncio.create_task(self._use_idle_time(site, self._offers[0]))
+        return Outcome("offered", tuple(offers), usage)
 
     def warm(self, document: Document, cursor: int | None) -> None:
         """Parses, and reads the prompt for a place where the user may be about to type."""
@@ -83,7 +82,7 @@ class Suggester:
                     await self._engine.run(Task(self._pin_now(site).hole(site), background=True))
                     await self._use_idle_time(site, None)
 
-        if not (self._offer and self._offer.edit(snapshot)) and not self._refusal(snapshot):
+        if not any(offer.edit(snapshot) for offer in self._offers) and not self._refusal(snapshot):
             self.rest()
             self._idle_work = asyncio.create_task(work())
 
@@ -95,8 +94,7 @@ class Suggester:
         self._pins.forget(uri)
         self._widening.forget(uri)
         self._forest.forget(uri)
-        if self._offer and self._offer.uri == uri:
-            self._offer = None
+        self._offers = [offer for offer in self._offers if offer.uri != uri]
 
     async def last_prompt(self) -> str:
         self.rest()
@@ -122,14 +120,13 @@ class Suggester:
         return Site(snapshot, self._forest.parse(document.uri, document.language, document.text))
 
     def _type_through(self, snapshot: Snapshot) -> Edit | None:
-        if not self._offer or snapshot.deleting or not (edit := self._offer.edit(snapshot)):
-            return None
-        # What was typed may have mended the file, which the rest must not break again.
-        found = self._offer.fit
-        if found.sound and found.soundness >= Soundness.CLEAN:
-            return edit
-        judge = self._site(snapshot).judge
-        return None if judge and judge.now > found.soundness else edit
+        for offer in () if snapshot.deleting else self._offers:
+            if edit := offer.edit(snapshot):
+                # What was typed may have mended the file, which the rest must not break again.
+                safe = offer.fit.sound and offer.fit.soundness >= Soundness.CLEAN
+                judge = None if safe else self._site(snapshot).judge
+                return None if judge and judge.now > offer.fit.soundness else edit
+        return None
 
     async def _extend_selection(self, snapshot: Snapshot, selected: Edit) -> Outcome:
         """Asks as if the menu's item were there; editors show only what extends it."""
@@ -152,12 +149,17 @@ class Suggester:
             # A wrong end spoils a right start, and the rest is offered after accepting anyway.
             further_confidence=0.9 - 0.56 * self._settings.eagerness,
             deadline_ms=self._settings.latency_ms,
-            drafts=self._offer.before[-40:] + self._offer.middle + "\n" if self._offer else "",
+            drafts=self._drafts(site),
         )
+
+    def _drafts(self, site: Site) -> str:
+        """The last suggestions, and how this line's end goes on elsewhere in the open files."""
+        last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in self._offers)
+        return self._project.continuations(site) + last
 
     async def _ask_while_typing(self, site: Site, usage: Usage) -> list[Fit]:
         task = self._typing_task(site, self._pin_now(site))
-        answer = (await self._run(task, usage)).candidates[0]
+        answer = (await self._decode(usage, task))[0]
         return [fit(finish_name(answer, site, task.confidence), site)]
 
     async def _ask_by_hand(self, site: Site, usage: Usage) -> list[Fit]:
@@ -166,31 +168,15 @@ class Suggester:
         if not pin or not self._project.is_current(pin.surroundings, site):
             pin = await self._wide_pin(site)
         self._pins.keep(pin)
-        task = Task(pin.hole(site), site.reach(), self._settings.max_tokens)
-        task = replace(task, candidates=self._settings.alternatives)
-        candidates = (await self._run(task, usage)).candidates
-        likeliest = max(candidates, key=lambda candidate: candidate.log_probability)
-        block = replace(task, reach=site.reach("block"))
-        if task.reach.kind == "statement" and site.before.strip() and not likeliest.text.strip():
-            candidates += (await self._run(block, usage)).candidates  # The line is complete.
-        ranked = rank(candidates, site)
-        fits = [found for found, _ in ranked]
-        if task.reach.kind == "statement" and not site.before.strip():
-            # More than one statement may be missing.
-            first = math.exp(ranked[0][1].log_probability)
-            block = replace(block, candidates=1, confidence=first * OPEN_TO_BLOCK)
-            longer = (await self._run(block, usage)).candidates[0]
-            with suppress(Dropped):
-                if longer.end in FINISHED and (found := fit(longer, site)).whole:
-                    sure = math.exp(longer.log_probability) >= first * SURE_OF_BLOCK
-                    fits.insert(0 if sure and found.sound >= fits[0].sound else 1, found)
-        return fits
+        most, count = self._settings.max_tokens, self._settings.alternatives
+        task = Task(pin.hole(site), site.reach(), most, candidates=count)
+        return await find_alternatives(task, site, partial(self._decode, usage))
 
-    async def _run(self, task: Task, total: Usage) -> Answer:
+    async def _decode(self, total: Usage, task: Task) -> tuple[Candidate, ...]:
         self._last_hole = task.hole
         answer = await self._engine.run(task)
         total.add(answer.usage)
-        return answer
+        return answer.candidates
 
     def _pin_now(self, site: Site) -> Pin:
         """The window that is warm, or a small one."""

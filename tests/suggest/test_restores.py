@@ -1,7 +1,10 @@
 """Cut a span out of a real file, and let the engine return it: accepting can only restore it."""
 
+import ast
 import json.decoder
+import re
 import textwrap
+import warnings
 from pathlib import Path
 
 import numpy
@@ -57,3 +60,27 @@ def test_the_rest_of_a_line_nearly_always_comes_back_whole(path):
     ends = [i for i, char in enumerate(text) if char == "\n" and "\n" not in text[i - 12 : i]][:40]
     whole = [restores(path, end - 8, 8, 30, invoked=True) for end in ends]
     assert sum(whole) >= 0.8 * len(whole)
+
+
+def parses(code):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(ast.parse(code))
+    except SyntaxError:
+        return False
+
+
+@pytest.mark.parametrize("path", FILES[:2], ids=lambda path: path.name)
+@settings(max_examples=150)
+@given(st.data(), st.sampled_from(["eot", "unsure", "budget"]), st.booleans())
+def test_no_answer_breaks_a_python_file(path, data, end, invoked):
+    """The answer is a piece from somewhere else in the file, so it is mostly nonsense."""
+    text = path.read_text(encoding="utf-8")
+    cursor = data.draw(
+        st.sampled_from([found.end() for found in re.finditer(r"\w\b|\n *|\(", text)])
+    )
+    start, length = data.draw(st.integers(0, len(text))), data.draw(st.integers(1, 80))
+    shot = snapshot(f"{text[:cursor]}▮{text[cursor:]}", path.name, invoked)
+    assert parses(
+        accepted(shot, ask(Scripted(text[start : start + length], end=end), shot)) or text
+    )

@@ -123,7 +123,13 @@ def test_a_faster_machine_or_more_patience_gets_more_context():
 
 
 def test_a_name_from_the_file_finishes_a_word_only_if_it_is_surer_than_the_model():
-    shot = snapshot("self.strict_slashes = 1\n" + LONG + "self.stri▮")
+    shot = snapshot("self.strict_slashes = 1\n" + "x = 1\n" * 2000 + "self.stri▮")
     assert ask(Scripted("", end="unsure", beyond="ng"), shot).edits[0].text == "ct_slashes"
     assert ask(Scripted("ng", end="unsure", beyond=" "), shot).edits[0].text == "ng"
     assert ask(Scripted("", end="unsure"), snapshot("ab = ac = ad = ae = 1\na▮")).reason == "unsure"
+
+
+def test_any_alternative_can_be_typed_through():
+    engine, shot = Scripted("alpha", "beta"), snapshot("x = b▮")
+    assert accepted(shot, ask(engine, snapshot("x = ▮", invoked=True), shot)) == "x = beta"
+    assert len(engine.asked) == 1
