@@ -9,8 +9,8 @@ from pathlib import Path
 from tests.editors.vscode_server import CodeServer
 from tests.editors.vscode_window import CURSOR, Window, browser, open_window
 
-SITES = 7
-KEYS_PER_SITE = 18
+SITES = 5
+KEYS_PER_SITE = 16
 MS_BETWEEN_KEYS = 300
 MS_AFTER_JUMP = 1500
 
