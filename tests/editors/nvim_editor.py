@@ -19,8 +19,8 @@ from tests.editors.nvim_screen import GHOST_COLOUR, HEIGHT, WIDTH, Screen
 ROOT = Path(__file__).parents[2]
 VERSIONS = ("0.10", "0.12")
 PATIENCE_SECONDS = 60
-# A long deadline, or a busy machine would cut suggestions short.
-STARTER = "{ settings = { model = 'starter', latency_ms = 10000 } }"
+# Neither a busy machine nor a moment's doubt may cut a suggestion short.
+STARTER = "{ settings = { model = 'starter', latency_ms = 10000, eagerness = 1 } }"
 PRELUDE = f"""
 vim.o.swapfile = false
 vim.api.nvim_create_autocmd("BufEnter", {{ callback = function()
@@ -100,6 +100,10 @@ class Editor:
             while (message := self.nvim.next_message()).name != "drawn":
                 self.screen.draw(message.args if message.name == "redraw" else [])
             return result
+        except EOFError:
+            for message in self.nvim._session._pending_messages:
+                self.screen.draw(message.args if message.name == "redraw" else [])
+            pytest.fail(f"Neovim died, or waited at a prompt. The screen:\n{self.shown}")
         finally:
             watchdog.cancel()
 

@@ -44,7 +44,6 @@ function Labels()
 end
 """
 MENUS = {"blink": ("FIM_LSP_BLINK_CMP", BLINK), "cmp": ("FIM_LSP_NVIM_CMP", CMP)}
-EAGER = "{ settings = { model = 'starter', latency_ms = 10000, eagerness = 1 } }"
 LOOKUP = "palette.lookup(white_name)"
 
 
@@ -52,7 +51,7 @@ LOOKUP = "palette.lookup(white_name)"
 def editor(request, starter, tmp_path_factory):
     menu, version = request.param.split()
     variable, setup = MENUS[menu]
-    config = other_plugin(variable) + plugin(EAGER) + setup
+    config = other_plugin(variable) + plugin() + setup
     with neovim(version, tmp_path_factory.mktemp(menu), config) as editor:
         editor.open("▮\n")
         editor.ready()

@@ -9,8 +9,8 @@ from tests.editors.nvim_snippets import icons, loads, paints
 @pytest.fixture(scope="module")
 def editor(starter, tmp_path_factory):
     config = """
-        -- A long deadline, or a busy machine would cut suggestions short.
-        vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000 } })
+        -- Neither a busy machine nor a moment's doubt may cut a suggestion short.
+        vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000, eagerness = 1 } })
         vim.api.nvim_create_autocmd("LspProgress", {
           pattern = "end",
           callback = function() vim.g.loaded = true end,

@@ -8,7 +8,7 @@ local M = {}
 local MAX_RESTARTS, CALM_MS = 3, 60000
 local NO_MODEL = "No model is installed yet. Run :FimLsp model"
 local client_id
-local last_id = 0
+local last_id, crashed = 0, false
 local restarts, last_exit = 0, 0
 
 function M.client()
@@ -61,7 +61,9 @@ local function exited(id)
   if restarts > MAX_RESTARTS then
     return fail("The server keeps stopping. Try :FimLsp doctor, then :FimLsp restart")
   end
-  say.warn("The server stopped. Restarting it.")
+  if crashed then
+    say.warn("The server stopped. Restarting it.")
+  end
   status.update({ server = { state = "stopped" } })
   require("fim-lsp.buffers").attach()
 end
@@ -69,7 +71,8 @@ end
 --- Hides the exit status, since Neovim's message about it stops typing at a hit-enter prompt.
 local function quietly(command)
   return function(dispatchers)
-    local function on_exit()
+    local function on_exit(code, signal)
+      crashed = code ~= 0 or signal ~= 0
       dispatchers.on_exit(0, 0)
     end
     return vim.lsp.rpc.start(command, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }))
