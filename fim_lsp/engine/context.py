@@ -42,8 +42,8 @@ def default_threads() -> int:
 
 class Context:
     def __init__(self, weights: Weights, cells: int, sequences: int, threads: int) -> None:
-        # On a CPU a larger batch is no faster, and delays a cancel.
-        self.batch_tokens = 512 if weights.gpu else 64
+        # On a CPU a larger batch is hardly faster, and delays a cancel.
+        self.batch_tokens = 512 if weights.gpu else 128
         params = llama.llama_context_default_params()
         params.n_ctx = cells
         params.n_batch = params.n_ubatch = self.batch_tokens
@@ -84,7 +84,7 @@ class Context:
                     rows.append(size)
                 size += 1
         batch.n_tokens = size
-        # Its small batches are memory-bound: half of the cores are nearly as quick.
+        # Half of the cores do that with less energy, and leave the rest to the editor.
         threads = max(1, self._threads // 2) if abort else self._threads
         llama.llama_set_n_threads(self._handle, threads, threads)
         callback = llama.ggml_abort_callback((lambda _: abort()) if abort else 0)

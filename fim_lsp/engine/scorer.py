@@ -1,5 +1,6 @@
 """The model's opinion of the next token, from memory or from as few evaluations as can be."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -17,22 +18,26 @@ REMEMBERED_BYTES = 32 << 20
 # Healing and drafts run a little ahead of the answer.
 SPARE_CELLS = 32
 SEQUENCES = PLACES + 2 * MAX_CANDIDATES
-# An aborted batch is lost, so a background batch must fit between two keys.
-BACKGROUND_BATCH_MS = 35.0
+# A cancel waits for the batch at hand.
+BATCH_MS = 350.0
+# An aborted batch is lost, so a background batch must fit in a short pause.
+BACKGROUND_BATCH_MS = 160.0
 
 Tokens = tuple[int, ...]
 
 
 class Distribution:
     def __init__(self, logits: Logits) -> None:
-        self.logits = logits
+        """Takes the array over."""
+        self._logits = logits
 
     @cached_property
     def probabilities(self) -> NDArray[np.float32]:
+        weights = self._logits  # In place: fresh memory costs more than the arithmetic.
+        weights -= weights.max()
         # The floor keeps denormals, which are slow, and zeros, which have no logarithm, away.
-        weights: Logits = np.exp(np.maximum(self.logits - self.logits.max(), -60))
-        weights /= weights.sum()
-        del self.logits
+        np.exp(np.maximum(weights, -60, out=weights), out=weights)
+        weights *= 1 / weights.sum()
         return weights
 
 
@@ -41,16 +46,16 @@ class Scorer:
         self._context = context
         self._places = Places(context)
         self._remembered: OrderedDict[Tokens, Distribution] = OrderedDict()
-        affordable = int(BACKGROUND_BATCH_MS / prompt_token_ms) // 4 * 4
-        self._background_batch = min(max(affordable, 4), context.batch_tokens)
+        self._branches: dict[Tokens, int] = {}
+        self._prompt_token_ms = prompt_token_ms
 
     def begin(self, prompt: Prompt, task: Task, interrupted: Callable[[], bool]) -> Usage:
         """Later calls continue this prompt, and are counted in the result."""
         self._prompt, self._task, self._interrupted = prompt, task, interrupted
         self._usage = Usage(prompt_tokens=len(prompt.tokens))
-        self._branches: dict[Tokens, int] = {}
-        for sequence in range(PLACES, SEQUENCES):
+        for sequence in self._branches.values():
             self._context.cut(sequence, 0)
+        self._branches = {}
         return self._usage
 
     def after(self, answer: Tokens, draft: Callable[[], list[int]] = list) -> Distribution:
@@ -103,7 +108,8 @@ class Scorer:
     def _append(self, place: Place, tokens: list[int], outputs: int) -> list[Logits]:
         # A wanted batch always runs to its end: fast typing would otherwise starve a cold prompt.
         abort = self._interrupted if self._task.background else None
-        size = self._background_batch if abort else self._context.batch_tokens
+        affordable = (BACKGROUND_BATCH_MS if abort else BATCH_MS) / self._prompt_token_ms
+        size = min(max(2 ** round(math.log2(affordable)), 8), self._context.batch_tokens)
         logits: list[Logits] = []
         while (start := len(place.tokens)) < len(tokens):
             self._stop_if_interrupted()

@@ -1,5 +1,6 @@
 """The engine's process: loads the model, then works on the latest order."""
 
+import gc
 import os
 import signal
 import sys
@@ -68,6 +69,7 @@ def main() -> None:
     except UserError as error:
         send(Report(error=str(error)))
         os._exit(1)
+    gc.freeze()  # The vocabulary is not worth sweeping.
     send(Report(info=model.info))
     work(model, orders, send)
 

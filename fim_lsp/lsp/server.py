@@ -1,7 +1,7 @@
 """Binds each LSP method to the session."""
 
+import gc
 import logging
-import os
 import sys
 import traceback
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.lsp.items import inline_item, menu_item
 from fim_lsp.lsp.protocol import Protocol
 from fim_lsp.lsp.session import Session
+from fim_lsp.lsp.stdio import serve_stdio
 
 log = logging.getLogger("fim_lsp")
 NOTEBOOKS = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook("*")])
@@ -116,12 +117,13 @@ def serve(command_line: Mapping[str, object]) -> None:
     log.setLevel(logging.INFO)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs whole messages, with the code.
     sys.setswitchinterval(0.0005)  # A thread that gathers context must not hold a key up.
-    channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must stay out of the protocol.
     server = Server(
         "fim-lsp", version("fim-lsp"), protocol_cls=Protocol, notebook_document_sync=NOTEBOOKS
     )
     session = Session(server, command_line)
     bind(server, session)
-    server.start_io(stdout=channel)
-    session.counter.save()
+    gc.freeze()  # Otherwise a key now and then waits while all of lsprotocol is swept.
+    try:
+        serve_stdio(server)
+    finally:
+        session.counter.save()

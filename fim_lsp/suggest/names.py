@@ -17,6 +17,7 @@ NEAR_CHARS = 5000
 # The weight of a name that is not in the file yet, after one letter; each further letter cuts it.
 NEW_NAME = 3.0
 NEW_NAME_FADE = 0.4
+_NAME = re.compile(r"\b\w+")
 _TYPED = re.compile(r"(\w*)(\W{0,3}?)(?<!\w)([^\W\d]\w*)$")
 
 
@@ -41,15 +42,14 @@ def _endings(site: Site, word: str, sign: str, start: str) -> dict[str, float]:
     """How the names that begin with `start` end, and how likely each is."""
     text, here = site.snapshot.document.text, site.snapshot.cursor - len(start)
     weights: defaultdict[str, float] = defaultdict(float)
-    pattern = re.compile(rf"{re.escape(start)}(?<!\w{re.escape(start)})(\w*)")
-    for use in pattern.finditer(text, max(0, here - REACH_CHARS), here + REACH_CHARS):
-        at = use.start()
-        if at != here:
+    at = max(0, here - REACH_CHARS) - 1
+    while (at := text.find(start, at + 1, here + REACH_CHARS)) >= 0:
+        if at != here and (name := _NAME.match(text, at)):
             weight = NEAR_CHARS / (NEAR_CHARS + abs(at - here))
             if sign and text.endswith(sign, 0, at):
                 weight *= SAME_SIGN * (
                     SAME_WORD if word and text.endswith(word + sign, 0, at) else 1
                 )
-            weights[use[1]] += weight
+            weights[name[0][len(start) :]] += weight
     total = sum(weights.values()) + NEW_NAME * NEW_NAME_FADE ** (len(start) - 1)
     return {ending: weight / total for ending, weight in weights.items()}

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -24,8 +25,8 @@ from fim_lsp.syntax.trees import Forest
 
 # Shorter suggestions are no quicker to accept than to type.
 MIN_CHARS = 2
-# A cursor that is only passing through is not worth a prompt.
-WARM_AFTER_SECONDS = 0.3
+# A prompt is read only in a pause: a passing cursor needs none, and each key would abort a batch.
+PAUSE_SECONDS = 0.3
 # Where the editor names no cursor, a file this short will likely be written on at its end.
 SHORT_FILE_CHARS = 2000
 
@@ -40,8 +41,10 @@ class Suggester:
         self._offers: list[Offer] = []
         self._idle_work: asyncio.Task[None] | None = None
         self._last_hole: Hole | None = None
+        self._asked_at = 0.0
 
     async def suggest(self, snapshot: Snapshot) -> Outcome:
+        self._asked_at = time.monotonic()
         if snapshot.selected:
             return await self._extend_selection(snapshot, snapshot.selected)
         if not snapshot.invoked and (edit := self._type_through(snapshot)):
@@ -74,7 +77,7 @@ class Suggester:
         snapshot = Snapshot(document, cursor or 0)
 
         async def work() -> None:
-            await asyncio.sleep(WARM_AFTER_SECONDS)
+            await asyncio.sleep(PAUSE_SECONDS)
             site = self._site(snapshot)
             if cursor is not None:
                 with suppress(UserError):
@@ -145,9 +148,9 @@ class Suggester:
             pin.hole(site),
             site.reach(),
             self._settings.max_tokens,
-            confidence=0.7 - 0.6 * self._settings.eagerness,
+            confidence=0.73 - 0.6 * self._settings.eagerness,
             # A wrong end spoils a right start, and the rest is offered after accepting anyway.
-            further_confidence=0.9 - 0.56 * self._settings.eagerness,
+            further_confidence=0.93 - 0.56 * self._settings.eagerness,
             deadline_ms=self._settings.latency_ms,
             drafts=self._drafts(site),
         )
@@ -197,6 +200,8 @@ class Suggester:
             pin = self._pins.follow(site, self._settings.anchor_lines)
             if pin and offer:
                 await self._prefetch(site, offer, pin)
+            while (left := self._asked_at + PAUSE_SECONDS - time.monotonic()) > 0:
+                await asyncio.sleep(left)
             better = self._pins.follow(site, self._settings.anchor_lines, LONG_TAIL_BYTES)
             if not better or not self._project.is_current(better.surroundings, site):
                 # The same one is taken up after every key, until it is warm.

@@ -18,18 +18,18 @@ NEW_TAIL_CHARS = MAX_TAIL_BYTES // 4
 LONG_TAIL_BYTES = MAX_TAIL_BYTES * 5 // 8
 PINS = 4
 # Steps are coarse, so that noise in the measured speed seldom changes a prompt.
-FIRST_TOKENS = (128, 192, 256, 512, 1024, 2048, 4096)
+FIRST_TOKENS = (128, 256, 1024, 4096)
 WIDE_TOKENS = (640, 2048, 4096, 8192)
 
 
 def affordable(settings: Settings, info: ModelInfo, wide: bool) -> Budget:
-    """A jump may take four times the latency; idle time is given sixteen times."""
+    """A jump may take seven times the latency; idle time is given sixteen times."""
 
     def tokens(steps: tuple[int, ...], latencies: int) -> int:
         most = latencies * settings.latency_ms / info.prompt_token_ms
         return max((step for step in steps if step <= most), default=steps[0])
 
-    first = tokens(FIRST_TOKENS, 4)
+    first = tokens(FIRST_TOKENS, 7)
     if not wide:
         return Budget(head=first * 3 // 4, suffix=first // 4)
     total = max(tokens(WIDE_TOKENS, 16), first)

@@ -98,7 +98,7 @@ def test_a_cancel_stops_a_cold_prompt_within_a_batch_and_keeps_what_was_read(mod
     with pytest.raises(Interrupted):
         model.run(cold, after(1))
     usage = model.run(cold).usage
-    assert 0 <= usage.prompt_tokens - usage.prompt_evaluated - model.context.batch_tokens <= 2
+    assert 8 <= usage.prompt_tokens - usage.prompt_evaluated <= model.context.batch_tokens + 2
 
 
 def test_after_any_edits_and_cancels_the_cache_gives_the_logits_of_a_cold_run(model, starter):

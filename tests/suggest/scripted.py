@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+from unittest.mock import patch
 
 from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
 from fim_lsp.settings import Settings
@@ -60,7 +61,8 @@ def ask(engine, *snapshots, project=None, **settings):
             await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}))
         return outcome
 
-    return asyncio.run(session())
+    with patch("fim_lsp.suggest.suggester.PAUSE_SECONDS", 0):
+        return asyncio.run(session())
 
 
 def accepted(shot, outcome):
