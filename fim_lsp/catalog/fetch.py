@@ -1,4 +1,4 @@
-"""The only code that uses the network: downloads from the Hugging Face hub."""
+"""Downloads a model from the Hugging Face hub."""
 
 import io
 from pathlib import Path

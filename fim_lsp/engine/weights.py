@@ -40,6 +40,7 @@ class Weights:
         gpu_layers: int | None = None,
         progress: Callable[[float], None] = lambda _: None,
         vocabulary_only: bool = False,
+        needs_fim: bool = True,
     ) -> None:
         def report(done: float, _: object) -> bool:
             progress(done)
@@ -70,7 +71,13 @@ class Weights:
         assert vocab is not None
         self._vocab = vocab
         controls = self._read_controls()
-        self.family = self._read_family(controls, path)
+        family = self._read_family(controls)
+        if needs_fim and not family:
+            raise UserError(
+                f"{path.name} has no fill-in-the-middle tokens. "
+                "Use a base code model, such as one from `fim-lsp models list`."
+            )
+        self.family = family or Family("none", "", "", None)
         wants_bos = self.family.bos or llama.llama_vocab_get_add_bos(vocab)
         bos = llama.llama_vocab_bos(vocab)
         self.vocabulary = Vocabulary(
@@ -111,7 +118,7 @@ class Weights:
                 controls[spelling] = token
         return controls
 
-    def _read_family(self, controls: dict[str, int], path: Path) -> Family:
+    def _read_family(self, controls: dict[str, int]) -> Family | None:
         name = ctypes.create_string_buffer(256)
         llama.llama_model_meta_val_str(self.handle, b"general.name", name, len(name))
         if family := find_family(controls, name.value.decode(errors="replace")):
@@ -119,10 +126,7 @@ class Weights:
         readers = (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
         declared = [read(self._vocab) for read in readers]
         if min(declared) < 0:
-            raise UserError(
-                f"{path.name} has no fill-in-the-middle tokens. "
-                "Use a base code model, such as one from `fim-lsp models list`."
-            )
+            return None
         controls.update({self._spelling(token): token for token in declared})
         prefix, suffix, middle = map(self._spelling, declared)
         return Family("declared in the GGUF", prefix, suffix, middle)

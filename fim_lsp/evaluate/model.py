@@ -18,7 +18,6 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cut_around
 from fim_lsp.evaluate.runs import ModelRecord
 from fim_lsp.prompt.encoder import Encoder, Prompt
-from fim_lsp.prompt.families import Family
 
 # The sentinels, BOS, and the tokens that a seam adds.
 OVERHEAD_TOKENS = 16
@@ -42,16 +41,6 @@ class Middle(NamedTuple):
     mean_log_probability: float
 
 
-class _AnyWeights(Weights):
-    """Left to right, a model needs no sentinels: the one before FIM training has none."""
-
-    def _read_family(self, controls: dict[str, int], path: Path) -> Family:
-        try:
-            return super()._read_family(controls, path)
-        except UserError:
-            return Family("none", "", "", None)
-
-
 def describe(path: Path, threads: int, gpu: bool) -> ModelRecord:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -69,8 +58,11 @@ class RawModel:
     ) -> None:
         """`context` is the most tokens that a prompt and its answer may take together."""
         path, threads = locate(options.model, progress), options.threads or default_threads()
-        weights = (Weights if needs_fim else _AnyWeights)(
-            path, options.gpu_layers, lambda done: progress("Loading the model", done)
+        weights = Weights(
+            path,
+            options.gpu_layers,
+            lambda done: progress("Loading the model", done),
+            needs_fim=needs_fim,
         )
         self._weights, self._vocabulary = weights, weights.vocabulary
         self.record = describe(path, threads, weights.gpu)

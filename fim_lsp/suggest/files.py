@@ -1,6 +1,7 @@
-"""Documents from disk, for commands that have no editor."""
+"""Text from disk: for commands that have no editor, and for context."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from fim_lsp.errors import UserError
@@ -8,6 +9,8 @@ from fim_lsp.suggest.snapshot import Document
 from fim_lsp.syntax.languages import find_language
 
 MAX_BYTES = 64 << 20
+# More of another file than this is not looked at.
+CONTEXT_CHARS = 200_000
 _ROOT_MARKS = (".git", "pyproject.toml", "package.json", "go.mod", "Cargo.toml")
 
 
@@ -24,6 +27,13 @@ def read_document(path: Path) -> Document:
     if "\0" in text:
         raise UserError(f"{path} is not UTF-8 text. Save it in that encoding.")
     return Document(path.as_uri(), find_language("", path.name), text, path=path)
+
+
+def read_start(path: Path) -> str:
+    """Context is a bonus, so a file that cannot be read is empty."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(CONTEXT_CHARS)
+    return ""
 
 
 def offset_of(document: Document, line: int, column: int) -> int:

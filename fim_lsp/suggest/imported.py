@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+
+from fim_lsp.suggest.files import read_start
 
 SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs")
 GO_FILES_PER_PACKAGE = 8
@@ -42,15 +43,13 @@ def _python(statement: str, path: Path, folders: list[Path]) -> Iterator[Path]:
 
 
 def _go(statement: str, folders: list[Path]) -> Iterator[Path]:
-    for folder in folders:
-        with suppress(OSError):
-            module = re.search(r"module\s+(\S+)", (folder / "go.mod").read_text("utf-8", "replace"))
-            for name in re.findall(r'"([^"]+)"', statement):
-                if module and f"{name}/".startswith(f"{module[1]}/"):
-                    files = (folder / name[len(module[1]) + 1 :]).glob("*.go")
-                    sources = (file for file in files if not file.stem.endswith("_test"))
-                    yield from sorted(islice(sources, GO_FILES_PER_PACKAGE))
-            return
+    top = next((folder for folder in folders if os.path.isfile(folder / "go.mod")), None)
+    module = top and re.search(r"module\s+(\S+)", read_start(top / "go.mod"))
+    for name in re.findall(r'"([^"]+)"', statement):
+        if top and module and f"{name}/".startswith(f"{module[1]}/"):
+            files = (top / name[len(module[1]) + 1 :].lstrip("/")).glob("*.go")
+            sources = (file for file in files if not file.stem.endswith("_test"))
+            yield from sorted(islice(sources, GO_FILES_PER_PACKAGE))
 
 
 def _rust(statement: str, path: Path, folders: list[Path]) -> Iterator[Path]:

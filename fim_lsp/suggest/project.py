@@ -3,13 +3,13 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 
 from fim_lsp.prompt.hole import Passage
 from fim_lsp.suggest import imported
+from fim_lsp.suggest.files import CONTEXT_CHARS, read_start
 from fim_lsp.suggest.secrets import holds_secret, is_excluded, is_secret, may_be_context
 from fim_lsp.suggest.similar import lines_around, most_alike, query_at, words
 from fim_lsp.suggest.site import Site
@@ -20,7 +20,6 @@ from fim_lsp.syntax.trees import parse, to_bytes
 
 MAX_OPEN_FILES = 8
 MAX_IMPORTED_FILES = 12
-MAX_FILE_BYTES = 200_000
 DRAFT_MATCH_CHARS = 10
 # What was alike for one place is no longer so this far from it.
 STALE_CHARS = 1000
@@ -90,7 +89,7 @@ class Project:
         before = own.text.rfind(typed, 0, site.snapshot.cursor - 1)
         places = [(own.text, before), (own.text, own.text.find(typed, site.snapshot.cursor))]
         places += [
-            (text, text.find(typed, 0, MAX_FILE_BYTES)) for text in islice(others, MAX_OPEN_FILES)
+            (text, text.find(typed, 0, CONTEXT_CHARS)) for text in islice(others, MAX_OPEN_FILES)
         ]
         return "".join(text[max(0, at - 40) : at + 100] + "\n" for text, at in places if at >= 0)
 
@@ -173,10 +172,8 @@ class _Gatherer:
     def _read(self, path: Path) -> str:
         for document in self.documents:
             if document.path == path and not document.notebook:
-                return document.text[:MAX_FILE_BYTES]
-        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(MAX_FILE_BYTES)
-        return ""
+                return document.text[:CONTEXT_CHARS]
+        return read_start(path)
 
     def _allowed(self, path: Path) -> bool:
         return path.is_relative_to(self.root) and may_be_context(path, self.root)

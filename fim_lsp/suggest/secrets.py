@@ -65,11 +65,11 @@ def _listed(path: Path, list_name: str, top: Path | None = None) -> bool:
 
 def _matches(rules: Path, relative: Path) -> bool:
     try:
+        if not rules.is_file():  # A cloned repository could link the name to a device.
+            return False
         stat = rules.stat()
         spec = _read_rules(rules, stat.st_mtime_ns, stat.st_size)
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    except (OSError, UnicodeError):
+    except (OSError, ValueError, re.error):
         return True  # Rules that cannot be read may well list it.
     # As in git, nothing inside an ignored folder can be let in again.
     folders = (f"{folder.as_posix()}/" for folder in relative.parents[:-1])

@@ -114,6 +114,7 @@ def test_earlier_cells_of_the_same_notebook_only():
         ("local.py", {".gitignore": "\ufefflocal.py\r\n"}),
         ("local.py", {".gitignore": "local.py\r\n".encode("utf-16")}),
         ("local.py", {".gitignore": "!\nodd\\\n*.py\n"}),
+        ("local.py", {".gitignore": "[z-a]\n*.py\n"}),
         ("local.py", {".fimignore": "loc*\n"}),
         ("gen/local.py", {".gitignore": "gen/\n!gen/local.py\n"}),
         ("gen/local.py", {"gen/.gitignore": "/local.py\n"}),
@@ -167,6 +168,13 @@ def test_no_suggestions_inside_secret_files(tmp_path, name):
         == "excluded"
     )
     assert not engine.tasks
+
+
+def test_a_list_that_is_a_pipe_is_not_waited_for(tmp_path):
+    write(tmp_path, {"b.py": "def visible(): pass\n"})
+    for name in (".gitignore", ".fimignore"):
+        os.mkfifo(tmp_path / name)
+    assert "visible" in context(tmp_path, "a.py", "import b\n▮")
 
 
 def test_the_workspace_is_never_walked(tmp_path, monkeypatch):
