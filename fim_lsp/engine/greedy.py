@@ -12,6 +12,8 @@ from fim_lsp.engine.paths import Path, conclude
 from fim_lsp.engine.scorer import Distribution, Scorer, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
+# What follows was not looked at, so for all we know the word goes on.
+_UNKNOWN = b"_"
 _WORD_END = re.compile(rb"[^\w\x80-\xff]")
 
 
@@ -38,7 +40,7 @@ def decode_greedily(
         if candidate := conclude(path, task, vocabulary):
             return candidate
         if task.deadline_ms and 1000 * (time.perf_counter() - start) > task.deadline_ms:
-            return path.ended("deadline", beyond=b"_")  # For all we know, the word goes on.
+            return path.ended("deadline", beyond=_UNKNOWN)
         longer = step()
         if in_first_word and len(path.text) > 1 and _WORD_END.match(longer.text, len(path.text)):
             bar, in_first_word = max(bar, path.probability * task.further_confidence), False
@@ -60,5 +62,5 @@ def _sure_part(
             part = Path(longer.tokens, path.text + added[:length], probability)
             if reached := task.reach.end(part.text.decode(errors="replace")):
                 return part.ended(reached[1], reached[0])
-            return part.ended("unsure", beyond=added[length:])
+            return part.ended("unsure", beyond=added[length:] or _UNKNOWN)
     return path.ended("unsure", beyond=added)

@@ -10,12 +10,12 @@ from fim_lsp.suggest.site import Site
 
 REACH_CHARS = 30_000
 # A use counts more after the same sign, such as `.`, and more again after the same word.
-SAME_SIGN = 2.0
+SAME_SIGN = 6.0
 SAME_WORD = 3.0
 # Its weight halves this far from the cursor.
 NEAR_CHARS = 5000
 # The weight of a name that is not in the file yet, after one letter; each further letter cuts it.
-NEW_NAME = 3.0
+NEW_NAME = 4.0
 NEW_NAME_FADE = 0.4
 _NAME = re.compile(r"\b\w+")
 _TYPED = re.compile(r"(\w*)(\W{0,3}?)(?<!\w)([^\W\d]\w*)$")

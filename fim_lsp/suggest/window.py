@@ -31,7 +31,7 @@ def affordable(settings: Settings, info: ModelInfo, wide: bool) -> Budget:
 
     first = tokens(FIRST_TOKENS, 7)
     if not wide:
-        return Budget(head=first * 3 // 4, suffix=first // 4)
+        return Budget(head=first * 7 // 8, suffix=first // 8)
     total = max(tokens(WIDE_TOKENS, 16), first)
     # The suffix is read again whenever the user moves to another line, so it stays short.
     return Budget(head=total * 5 // 8, suffix=total // 8, passages=total // 4)
