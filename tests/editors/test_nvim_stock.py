@@ -86,3 +86,8 @@ def test_files_of_different_projects_share_one_server(editor):
         editor.keys("<Esc>:silent edit<CR>")
         editor.wait(lambda: editor.lua("return #vim.lsp.get_clients({ bufnr = 0 })"))
     assert editor.lua("return #vim.lsp.get_clients()") == 1
+
+
+def test_the_readme_has_these_very_lines():
+    lines = (ROOT / "editors/nvim/stock.lua").read_text()
+    assert f"```lua\n{lines}```" in (ROOT / "README.md").read_text()
