@@ -14,6 +14,13 @@ from fim_lsp.syntax.soundness import Soundness
 
 EVERY_CUT = 8
 MEETING_CHARS = 4
+_WHY_EMPTY = {
+    "unsure": "unsure",
+    "deadline": "unsure",
+    "budget": "unfinished",
+    "repeat": "loop",
+    "suffix": "repeats-suffix",
+}
 # Inside a word or an operator, or right after a backslash.
 _UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|\\.")
 
@@ -33,12 +40,7 @@ class Fit:
 def fit(answer: Candidate, site: Site) -> Fit:
     for clean in FILTERS:
         answer = clean(answer, site)
-    reason = {
-        "unsure": "unsure",
-        "deadline": "unsure",
-        "budget": "unfinished",
-        "repeat": "loop",
-    }.get(answer.end, "repeats-suffix" if answer.end == "suffix" else "nothing-missing")
+    reason = _WHY_EMPTY.get(answer.end, "nothing-missing")
     texts = list(_without_suffix(answer.text, site))
     joined = texts[0]
     if answer.text.strip() and not joined.strip():
@@ -59,9 +61,8 @@ def fit(answer: Candidate, site: Site) -> Fit:
 
 def _thin_out(parts: list[str]) -> list[str]:
     """Each may cost a parse. A fault is mostly at the very end, or else anywhere."""
-    return (
-        parts[:EVERY_CUT] + parts[: EVERY_CUT - 1 : -1][:: 1 + len(parts) // EVERY_CUT // 2][::-1]
-    )
+    shorter, step = parts[EVERY_CUT:], 1 + len(parts) // EVERY_CUT // 2
+    return parts[:EVERY_CUT] + shorter[(len(shorter) - 1) % step :: step]
 
 
 def _without_suffix(text: str, site: Site) -> Iterator[str]:

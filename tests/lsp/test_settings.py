@@ -48,3 +48,10 @@ def test_a_change_takes_effect_but_cannot_name_a_file(starter, tmp_path):
         change(model="starter")
         assert client.complete(ADD)
         assert client.engine() != engine
+
+
+def test_a_language_is_known_by_the_editors_id(starter):
+    options = {"disabled_languages": ["python"]}
+    with Client("--model", starter, initializationOptions=options) as client:
+        assert client.complete(ADD) == []
+        assert client.call("fim/explain")["reason"] == "disabled"
