@@ -3,7 +3,8 @@
 import os
 import shutil
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,7 +23,8 @@ class Entry:
     gigabytes: float
     licence: str
     use: str
-    adapter: str | None = None
+    # Merged into the repository's weights, in this order.
+    adapters: Sequence[str] = ()
 
     @property
     def path(self) -> Path:
@@ -36,7 +38,7 @@ class Entry:
 
 _catalog = tomllib.loads(SHIPPED.joinpath("catalog.toml").read_text(encoding="utf-8"))
 DEFAULT: str = _catalog["default"]
-ENTRIES = {name: Entry(name, **fields) for name, fields in _catalog["models"].items()}
+CATALOG = {name: Entry(name, **fields) for name, fields in _catalog["models"].items()}
 
 
 def models_folder() -> Path:
@@ -44,7 +46,21 @@ def models_folder() -> Path:
     return Path(chosen) if chosen else user_data_path("fim-lsp", appauthor=False) / "models"
 
 
+def tuned_entry(name: str) -> Entry:
+    entry = Entry(name, "", f"{name}.gguf", 0.0, "its base's", "your code; tuned here")
+    size = entry.path.stat().st_size if entry.path.exists() else 0
+    return replace(entry, gigabytes=round(size / 1e9, 2))
+
+
+def entries() -> dict[str, Entry]:
+    """The catalogue, and what `fim-lsp tune` has finished."""
+    tuned = (tuned_entry(folder.name) for folder in sorted(models_folder().glob("*/")))
+    return CATALOG | {
+        one.name: one for one in tuned if one.name not in CATALOG and one.path.exists()
+    }
+
+
 def entry_named(name: str) -> Entry:
-    if name not in ENTRIES:
-        raise UserError(f"The catalogue has no model {name!r}. Choose from: {', '.join(ENTRIES)}.")
-    return ENTRIES[name]
+    if name not in (known := entries()):
+        raise UserError(f"The catalogue has no model {name!r}. Choose from: {', '.join(known)}.")
+    return known[name]

@@ -8,6 +8,7 @@ from filelock import FileLock
 from huggingface_hub import hf_hub_download
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
+from fim_lsp.catalog.checkpoint import Checkpoint
 from fim_lsp.catalog.entries import SHIPPED, Entry
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.catalog.starter import build_starter
@@ -21,10 +22,10 @@ def fetch(entry: Entry, progress: Progress) -> None:
         with FileLock(entry.path.with_suffix(".lock")):  # Two editors may start at once.
             if entry.path.exists():
                 return
-            if entry.adapter:
-                _build(entry, SHIPPED.joinpath(entry.adapter).read_bytes(), progress)
+            if entry.adapters:
+                _build(entry, progress)
             else:
-                _download(entry.repository, entry.file, progress, entry.path.parent)
+                download(entry.repository, entry.file, progress, entry.path.parent)
     except OSError as error:
         raise UserError(
             f"Cannot store {entry.name} in {entry.path.parent}: {error.strerror}. "
@@ -32,17 +33,18 @@ def fetch(entry: Entry, progress: Progress) -> None:
         ) from error
 
 
-def _build(entry: Entry, adapter: bytes, progress: Progress) -> None:
-    names = ("config.json", "tokenizer.json", "model.safetensors")
-    config, tokenizer, weights = (_download(entry.repository, name, progress) for name in names)
+def _build(entry: Entry, progress: Progress) -> None:
+    checkpoint = Checkpoint(lambda file: download(entry.repository, file, progress))
     progress(f"Building {entry.name}", 0.0)
     partial = entry.path.with_suffix(".partial")
-    build_starter(config, tokenizer, weights, adapter, partial)
+    build_starter(
+        checkpoint, [SHIPPED.joinpath(one).read_bytes() for one in entry.adapters], partial
+    )
     partial.replace(entry.path)
     progress(f"Building {entry.name}", 1.0)
 
 
-def _download(repository: str, file: str, progress: Progress, folder: Path | None = None) -> Path:
+def download(repository: str, file: str, progress: Progress, folder: Path | None = None) -> Path:
     class Reporter(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             options |= {"file": io.StringIO(), "disable": False}

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fim_lsp.cli import bench, complete, doctor, evaluate, models, serve, stats
+from fim_lsp.cli import bench, complete, data, doctor, evaluate, models, serve, stats, study, tune
 from fim_lsp.errors import UserError
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app.command()(complete.complete)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
 app.command()(stats.stats)
+app.command()(tune.tune)
+app.command()(data.data)
+app.command()(study.study)
 app.add_typer(models.app, name="models")
 app.add_typer(evaluate.app, name="eval")
 

@@ -6,7 +6,7 @@ import rich
 import typer
 from rich.table import Table
 
-from fim_lsp.catalog.entries import DEFAULT, ENTRIES, entry_named, models_folder
+from fim_lsp.catalog.entries import DEFAULT, entries, entry_named, models_folder
 from fim_lsp.catalog.locate import locate
 from fim_lsp.cli.options import Json
 from fim_lsp.cli.progress import progress_bar
@@ -20,14 +20,14 @@ Name = Annotated[str, typer.Argument(help="A name from `fim-lsp models list`.")]
 def list_models(as_json: Json = False) -> None:
     """Show the catalogue, and what is installed."""
     if as_json:
-        rows = [asdict(one) | {"installed": one.path.exists()} for one in ENTRIES.values()]
+        rows = [asdict(one) | {"installed": one.path.exists()} for one in entries().values()]
         typer.echo(
             json.dumps({"default": DEFAULT, "recommended": recommended_model(), "models": rows})
         )
         return
     table = Table("Name", "GB", "Licence", "For", "Installed", box=None, pad_edge=False)
     table.columns[0].no_wrap = True
-    for entry in ENTRIES.values():
+    for entry in entries().values():
         name = entry.name + "*" * (entry.name == DEFAULT)
         installed = "yes" if entry.path.exists() else ""
         table.add_row(name, str(entry.gigabytes), entry.licence, entry.use, installed)

@@ -1,12 +1,18 @@
 """A progress bar on standard error, which vanishes when done."""
 
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from fim_lsp.engine.interface import ModelInfo
+
+T = TypeVar("T")
+LOG_SECONDS = 30
 
 
 class Bar:
@@ -15,9 +21,22 @@ class Bar:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._task = progress.add_task("", total=1, visible=False)
+        self._logged_at = time.monotonic()
 
     def loading(self, step: str, done: float) -> None:
         self._progress.update(self._task, description=step, completed=done, visible=True)
+
+    def logging(self, step: str, done: float) -> None:
+        """For work so long that a log file should show it too."""
+        self.loading(step, done)
+        if self._progress.disable and time.monotonic() > self._logged_at + LOG_SECONDS:
+            self._logged_at = time.monotonic()
+            print(f"{step} ({done:.0%})", file=sys.stderr)
+
+    def track(self, step: str, items: Sequence[T]) -> Iterator[T]:
+        for done, item in enumerate(items):
+            self.loading(step, done / len(items))
+            yield item
 
     def loaded(self, info: ModelInfo) -> None:
         self._progress.update(self._task, visible=False)

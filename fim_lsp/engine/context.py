@@ -2,6 +2,7 @@
 
 import ctypes
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -60,7 +61,8 @@ class Context:
                 f"Cannot set the model up: {first_error()}. "
                 "Lower cache_tokens or gpu_layers, or choose a smaller model."
             )
-        self._handle = handle
+        self._handle, self._weights = handle, weights
+        weakref.finalize(self, llama.llama_free, handle)
         memory = llama.llama_get_memory(handle)
         assert memory is not None
         self._memory = memory

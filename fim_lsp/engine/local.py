@@ -38,7 +38,6 @@ class LocalModel:
         cells = options.cache_tokens or (GPU_CELLS if weights.gpu else CPU_CELLS)
         self.vocabulary = weights.vocabulary
         self.context = Context(weights, cells, SEQUENCES, threads)
-        self._weights = weights
         # Small batches are not cheap on a CPU, and how dear they are differs from one to another.
         many = self.context.batch_tokens // 4
         self.batch_ms = {size: self._time_batch(size) for size in (1, 2, 4, 8, many)}

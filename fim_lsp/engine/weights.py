@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import weakref
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -65,6 +66,7 @@ class Weights:
                 "Check that it is a whole GGUF file, or download it again."
             )
         self.handle = handle
+        weakref.finalize(self, llama.llama_model_free, handle)
         self.gpu = llama.llama_supports_gpu_offload() and gpu_layers != 0
         self.trained_tokens = llama.llama_model_n_ctx_train(handle)
         vocab = llama.llama_model_get_vocab(handle)
@@ -80,9 +82,18 @@ class Weights:
         self.family = family or Family("none", "", "", None)
         wants_bos = self.family.bos or llama.llama_vocab_get_add_bos(vocab)
         bos = llama.llama_vocab_bos(vocab)
+        # What ends a middle. A GGUF's own "end of turn" may be that of a chat.
+        ends = (controls[name] for name in ("▁<EOT>", "<|endoftext|>") if name in controls)
+        self.end: int = next(ends, llama.llama_vocab_eos(vocab))
         self.vocabulary = Vocabulary(
             self._tokenize, self._read_pieces(), controls, bos if wants_bos and bos >= 0 else None
         )
+
+    def describe(self, key: str) -> str:
+        """A short value from the GGUF's metadata."""
+        value = ctypes.create_string_buffer(256)
+        llama.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
+        return value.value.decode(errors="replace")
 
     def _tokenize(self, text: bytes) -> list[int]:
         # SentencePiece spells a space in three bytes, and may fall back to a token for each.
@@ -119,9 +130,7 @@ class Weights:
         return controls
 
     def _read_family(self, controls: dict[str, int]) -> Family | None:
-        name = ctypes.create_string_buffer(256)
-        llama.llama_model_meta_val_str(self.handle, b"general.name", name, len(name))
-        if family := find_family(controls, name.value.decode(errors="replace")):
+        if family := find_family(controls, self.describe("general.name")):
             return family
         readers = (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
         declared = [read(self._vocab) for read in readers]

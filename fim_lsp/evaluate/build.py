@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -14,6 +13,7 @@ from fim_lsp.catalog.locate import Progress
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.history import Change, Commit, History
 from fim_lsp.evaluate.hunks import examples
+from fim_lsp.evaluate.output import new_folder
 from fim_lsp.evaluate.real_fim import FILES, Example
 from fim_lsp.evaluate.sources import LeftOut, Sources, source_text
 
@@ -43,17 +43,10 @@ def build(
     commits = [one for one in history.commits() if since <= one.time.date() <= until]
     commits = commits[-last:] if last else commits
     counts = Counts(len(commits), history.shallow)
-    try:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise UserError(f"{out} exists already. Choose another --out, or remove it.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
-            _write(_mine(history, commits, counts, progress), Path(scratch) / "set")
-            if not counts.splits:
-                raise UserError(_why_none(repository, counts))
-            (Path(scratch) / "set").replace(out)
-    except OSError as error:
-        raise UserError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
+    with new_folder(out) as folder:
+        _write(mine(history, commits, counts, progress), folder)
+        if not counts.splits:
+            raise UserError(_why_none(repository, counts))
     return counts
 
 
@@ -68,7 +61,7 @@ def _write(found: Iterator[tuple[Commit, Example]], folder: Path) -> None:
             files[example.split].write(json.dumps(row).encode() + b"\n")
 
 
-def _mine(
+def mine(
     history: History, commits: list[Commit], counts: Counts, progress: Progress
 ) -> Iterator[tuple[Commit, Example]]:
     sources = Sources(history.root, history.attributes())

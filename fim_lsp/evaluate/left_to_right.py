@@ -1,20 +1,17 @@
 """The plain next-token loss on a folder of code: what FIM training should leave unharmed."""
 
-import os
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from fim_lsp.errors import UserError
+from fim_lsp.evaluate.folder import Folder
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.real_fim import timed
 from fim_lsp.evaluate.rows import Data
 from fim_lsp.evaluate.runs import Plan, Result
-from fim_lsp.evaluate.sources import MAX_FILE_BYTES, VENDORED, LeftOut, Sources, source_text
 
 
 class Piece(BaseModel):
@@ -43,7 +40,7 @@ def run(data: Data[Piece], model: RawModel, chars: int, plan: Plan) -> Path:
 
 
 def _pieces(root: Path, chars: int) -> Iterator[Piece]:
-    for path, language, text in _files(root):
+    for path, language, text in Folder(root).read_all():
         start, line = 0, 1
         while start < len(text):
             end = start + chars
@@ -51,25 +48,3 @@ def _pieces(root: Path, chars: int) -> Iterator[Piece]:
                 end = text.rfind("\n", start, end) + 1 or end
             yield Piece(path=path, line=line, language=language, text=text[start:end])
             start, line = end, line + text.count("\n", start, end)
-
-
-def _files(root: Path) -> Iterator[tuple[str, str, str]]:
-    attributes = ""
-    with suppress(OSError):
-        attributes = (root / ".gitattributes").read_text("utf-8-sig", "replace")
-    sources = Sources(root, attributes)
-    for parent, folders, names in os.walk(root):
-        folders[:] = sorted(name for name in folders if not VENDORED.match_file(f"x/{name}/"))
-        for file in filter(Path.is_file, (Path(parent, name) for name in sorted(names))):
-            path = os.fsencode(file.relative_to(root).as_posix()).decode(errors="replace")
-            try:
-                language = sources.language(path)
-                with file.open("rb") as opened:
-                    text = source_text(opened.read(MAX_FILE_BYTES + 1))
-            except LeftOut:
-                continue
-            except OSError as error:
-                raise UserError(
-                    f"Cannot read {file}: {error.strerror}. List it in a .fimignore."
-                ) from error
-            yield path, language, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

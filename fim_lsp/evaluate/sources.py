@@ -1,6 +1,7 @@
-"""Which files are code that somebody wrote, in one of Real-FIM-Eval's twelve languages."""
+"""Which files are code that somebody wrote; by default in Real-FIM-Eval's twelve languages."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from pathlib import Path
 
@@ -40,9 +41,9 @@ class LeftOut(Exception):
 
 
 class Sources:
-    def __init__(self, root: Path, attributes: str) -> None:
+    def __init__(self, root: Path, attributes: str, languages: Container[str] = LANGUAGES) -> None:
         """`attributes` is the text of the root's .gitattributes, where GitHub's marks go."""
-        self._root = root
+        self._languages = languages
         self._marked = GitIgnoreSpec.from_lines(
             "!" * bool(minus or false) + pattern
             for pattern, minus, false in _MARKED.findall(attributes)
@@ -53,7 +54,7 @@ class Sources:
     def language(self, path: str) -> str:
         name = find_language("", path).name.replace("tsx", "typescript")
         # The editor's table also knows whole names, such as a script called `go`.
-        if name not in LANGUAGES or not Path(path).suffix:
+        if name not in self._languages or not Path(path).suffix:
             raise LeftOut("other language")
         if VENDORED.match_file(path.lower()):
             raise LeftOut("vendored")

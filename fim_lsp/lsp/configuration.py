@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fim_lsp.catalog.entries import ENTRIES
+from fim_lsp.catalog.entries import entries
 from fim_lsp.errors import UserError
 from fim_lsp.settings import Settings, check, read_settings_file, settings_file
 
@@ -37,7 +37,7 @@ class Configuration:
         except UserError as error:
             problems.append(str(error))
         # These may come from a cloned repository, which must not have a file of its own loaded.
-        if changed.get("model") not in (None, self._initial.get("model"), *ENTRIES):
+        if changed.get("model") not in (None, self._initial.get("model"), *entries()):
             del changed["model"]
             problems.append(
                 "Workspace settings can name only a model of the catalogue. Give a model file in "

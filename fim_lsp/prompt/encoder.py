@@ -1,11 +1,12 @@
 """Lays a hole out as the tokens of a prompt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.families import Family
-from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Frame, Hole, Passage
+from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Frame, Hole, Layout, Passage
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # Text is cut by characters first: long runs overflow the stack in some tokenizers.
@@ -38,6 +39,7 @@ class Encoder:
         """No prompt gets more than `limit` tokens."""
         self._vocabulary = vocabulary
         self._family = family
+        self._lead = vocabulary.encode(family.lead)
         # The tail has room of its own, so that typing never moves the window's edges.
         self._tail_room = min(limit // 2, MAX_TAIL_BYTES)
         self._frame_room = limit - self._tail_room - OVERHEAD_TOKENS
@@ -47,30 +49,34 @@ class Encoder:
         sections = self._sections(hole.frame)
         tail = self._last(hole.tail, self._tail_room)
         tail, pending = self._heal(tail) if hole.frame.heal else (tail, b"")
-        start = [*self._bos(), *sections.files]
         head = sections.preamble + sections.head
+        before, after = self.arrange(hole.frame.layout, head, sections.suffix, sections.files)
+        return Prompt(before + tail + after, pending, len(before))
+
+    def arrange(
+        self, layout: Layout, head: list[int], suffix: list[int], files: Sequence[int] = ()
+    ) -> tuple[list[int], list[int]]:
+        """The tokens before and after the place where the prefix goes on. Training uses it too."""
+        start, head = [*self._bos(), *files], self._lead + head
         pre, suf, mid = map(
             self._control, (self._family.prefix, self._family.suffix, self._family.middle)
         )
-        suffix = suf + sections.suffix
-        after: list[int]
-        match hole.frame.layout:
+        match layout:
             case "anchored" if self._family.suffix_first:
-                before, after = suffix + pre + head + mid, []
+                return start + suf + suffix + pre + head + mid, []
             case "anchored":
-                before, after = pre + head + suffix + mid, []
+                return start + pre + head + suf + suffix + mid, []
             case "spm-1":
-                before, after = suffix + pre + head, mid
-            case layout if not mid:
+                return start + suf + suffix + pre + head, mid
+            case _ if not mid:
                 raise UserError(
                     f"{self._family.name} has no middle token, which the layout {layout} needs. "
                     'Set layout to "anchored".'
                 )
             case "spm-2":
-                before, after = pre + suffix + mid + head, []
+                return start + pre + suf + suffix + mid + head, []
             case "psm":
-                before, after = pre + head, suffix + mid
-        return Prompt(start + before + tail + after, pending, len(start + before))
+                return start + pre + head, suf + suffix + mid
 
     def render(self, prompt: Prompt) -> str:
         return (self._vocabulary.decode(prompt.tokens) + prompt.pending).decode(errors="replace")
@@ -89,7 +95,7 @@ class Encoder:
         files, preamble = self._encode_passages(frame, int(scale * frame.budget.passages))
         return _Sections(
             files,
-            self._vocabulary.encode(self._family.lead) + preamble,
+            preamble,
             self._last(frame.head, int(scale * frame.budget.head)),
             self._first(frame.suffix, int(scale * frame.budget.suffix)),
         )

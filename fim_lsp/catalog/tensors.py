@@ -1,0 +1,44 @@
+"""Weights between transformers' names and order, and llama.cpp's."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float32]
+Precision = Literal["q8_0", "f16"]
+ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
+_Q8_BLOCK = 32
+
+
+def write_tensors(
+    out: gguf.GGUFWriter,
+    config: Mapping[str, Any],
+    weights: Iterable[tuple[str, Matrix]],
+    precision: Precision,
+) -> None:
+    """Finishes the file, whose metadata has been added. `config` is transformers'."""
+    kind = config["model_type"]
+    names = gguf.get_tensor_name_map(ARCHITECTURES[kind], config["num_hidden_layers"])
+    head_size = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+    out.add_file_type(gguf.LlamaFileType[f"MOSTLY_{precision.upper()}"])
+    for source, weight in weights:
+        if not (name := names.get_name(source, try_suffixes=(".weight", ".bias"))):
+            continue  # A buffer, such as the rotary frequencies.
+        if kind == "llama" and name.split(".")[-2] in ("attn_q", "attn_k"):
+            # llama.cpp rotates adjacent pairs; transformers rotates the two halves of a head.
+            halves = weight.reshape(-1, 2, head_size // 2, *weight.shape[1:])
+            weight = halves.swapaxes(1, 2).reshape(weight.shape)
+        if weight.ndim == 1:
+            out.add_tensor(name, weight)
+        elif precision == "f16" or weight.shape[1] % _Q8_BLOCK:
+            out.add_tensor(name, weight.astype(np.float16))
+        else:
+            q8 = gguf.GGMLQuantizationType.Q8_0
+            out.add_tensor(name, gguf.quants.quantize(weight, q8), raw_dtype=q8)
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.write_tensors_to_file()
+    out.close()

@@ -1,0 +1,112 @@
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import rich
+import typer
+from rich.table import Table
+
+from fim_lsp.cli import train_options as shared
+from fim_lsp.cli.options import Json
+from fim_lsp.cli.progress import progress_bar
+from fim_lsp.errors import UserError
+from fim_lsp.settings import load_settings
+
+if TYPE_CHECKING:
+    from fim_lsp.train.tune import Report
+
+LORA_RATE, FULL_RATE = 3e-4, 3e-5
+
+
+def tune(
+    code: shared.Code,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The base: a name, a GGUF, or a Hugging Face repository or folder."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="By default after the folder.")] = None,
+    minutes: Annotated[float, typer.Option(min=0.01, help="The most time for training.")] = 10,
+    epochs: Annotated[float, typer.Option(min=0.001, help="The most passes over the code.")] = 4,
+    full: Annotated[bool, typer.Option("--full", help="Train every weight, not LoRA.")] = False,
+    rank: Annotated[int, typer.Option(min=1, max=512, help="Of LoRA.")] = 16,
+    learning_rate: Annotated[
+        float | None,
+        typer.Option(min=1e-8, max=1, help=f"By default {LORA_RATE}; {FULL_RATE} with --full."),
+    ] = None,
+    batch: Annotated[int, typer.Option(min=1, max=4096, help="Rows a step and process.")] = 2,
+    hold_out_commits: Annotated[
+        int | None,
+        typer.Option(min=1, help="Judge on so many of the latest commits, not on random files."),
+    ] = None,
+    holes: Annotated[int, typer.Option(min=1, max=100_000, help="How many to judge on.")] = 60,
+    precision: Annotated[Literal["q8_0", "f16"], typer.Option(help="Of the result.")] = "q8_0",
+    context: shared.Context = 256,
+    fim_rate: shared.FimRate = 0.9,
+    level: shared.Level = "context",
+    layouts: shared.Layouts = "anchored=3,psm=1",
+    spans: shared.Spans = "editor=2,character=1,syntax=1",
+    loss: shared.Loss = "all",
+    seed: shared.Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Teach a model your code, and show whether that helped. Run it again to resume."""
+    from fim_lsp.evaluate.extras import require
+
+    recipe = shared.recipe(
+        layouts, spans, context=context, fim_rate=fim_rate, level=level, loss=loss
+    )
+    for module in ("torch", "peft", "matplotlib", "diff_match_patch"):
+        require(module, "Training", "train")
+    from fim_lsp.train import tune as training
+
+    settings = load_settings(model=model)
+    tuning = training.Tuning(
+        model=settings.model,
+        recipe=recipe,
+        rank=None if full else rank,
+        learning_rate=learning_rate or (FULL_RATE if full else LORA_RATE),
+        batch=batch,
+        minutes=minutes,
+        epochs=epochs,
+        commits=hold_out_commits,
+        holes=holes,
+        seed=seed,
+    )
+    with progress_bar() as bar:
+        try:
+            report = training.tune(code, name, tuning, precision, settings.engine, bar.logging)
+        except OSError as error:
+            raise UserError(f"Training stopped: {error}. Mend that, and run this again.") from error
+    if report and as_json:
+        typer.echo(json.dumps(asdict(report) | {"recommended": not report.proof.objection}))
+    elif report:
+        _show(report)
+
+
+def _show(report: "Report") -> None:
+    proof = report.proof
+    typer.echo(
+        f"Trained on {report.tokens:,} tokens of {report.files:,} files in "
+        f"{report.seconds / 60:.1f} minutes. Judged on {proof.holes} holes in "
+        f"{report.held_out_files:,} other files.\n"
+    )
+    table = Table("", "Before", "After", "Change, 95% interval", box=None, pad_edge=False)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for label, change, digits in (
+        ("Perplexity a character", proof.perplexity, 3),
+        ("Sampled exact match (%)", proof.exact_match, 1),
+        ("Left-to-right loss a token", proof.left_to_right, 3),
+    ):
+        interval = " to ".join(f"{end:+.{digits}f}" for end in change.interval or ())
+        table.add_row(label, f"{change.before:.{digits}f}", f"{change.after:.{digits}f}", interval)
+    rich.print(table)
+    if proof.objection:
+        typer.echo(
+            f"\nKeep your present model. {report.name} is not recommended: {proof.objection}."
+        )
+    else:
+        typer.echo(
+            f'\nIt is better. Use it with --model {report.name}, or model = "{report.name}".'
+        )
+    typer.echo(f"The model and its loss plot are in {report.folder}")

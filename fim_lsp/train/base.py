@@ -1,0 +1,105 @@
+"""The model to start from: always a GGUF that has sentinels, so that llama.cpp tokenizes."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM, GgufConfig, PreTrainedModel
+
+from fim_lsp.catalog.checkpoint import Checkpoint
+from fim_lsp.catalog.fetch import download
+from fim_lsp.catalog.locate import Progress, locate
+from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, write_tensors
+from fim_lsp.engine.weights import Weights
+from fim_lsp.errors import UserError
+
+SENTINELS = ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
+_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+(?<!\.gguf)")
+
+
+def prepare(model: str | None, made: Path, progress: Progress) -> Path:
+    """The model's own file where that will do, or else `made`."""
+    if made.exists():
+        return made
+    converted, partial = made.with_suffix(".converted"), made.with_suffix(".partial")
+    if checkpoint := _checkpoint(model or "", progress):
+        progress("Converting the model", 0.0)
+        checkpoint.write(converted, Path(model or "").name, "f16")
+    source = converted if checkpoint else locate(model, progress)
+    if Weights(source, vocabulary_only=True, needs_fim=False).family.prefix:
+        return converted.replace(made) if checkpoint else source
+    progress("Adding sentinels", 0.0)
+    _add_sentinels(source, partial)
+    converted.unlink(missing_ok=True)
+    return partial.replace(made)
+
+
+def load(path: Path) -> PreTrainedModel:
+    kind = Weights(path, vocabulary_only=True, needs_fim=False).describe("general.architecture")
+    if kind not in ARCHITECTURES:
+        raise UserError(
+            f"Cannot train a {kind} model. Choose one of the Llama or Qwen2 kind, "
+            "or write its data with `fim-lsp data` for another trainer."
+        )
+    return AutoModelForCausalLM.from_pretrained(  # type: ignore[no-any-return]
+        path.parent,
+        gguf_file=path.name,
+        dtype=torch.float32,
+        quantization_config=GgufConfig(dequantize=True),
+    )
+
+
+def export(
+    model: PreTrainedModel,
+    base: Path,
+    to: Path,
+    precision: Precision,
+    changes: Mapping[str, Any] | None = None,
+) -> None:
+    """The metadata is the base's, so that the result is read and prompted alike."""
+    fields = gguf.GGUFReader(base).fields
+    out = gguf.GGUFWriter(to, model.config.model_type)
+    for key, field in fields.items():
+        if not key.startswith("GGUF.") and key not in ("general.architecture", "general.file_type"):
+            value = changes[key] if changes and key in changes else field.contents()
+            out.add_key_value(key, value, field.types[0], (field.types[1:] or [None])[0])
+    weights = ((name, one.detach().float().cpu().numpy()) for name, one in model.named_parameters())
+    write_tensors(out, model.config.to_dict(), weights, precision)
+
+
+def _checkpoint(model: str, progress: Progress) -> Checkpoint | None:
+    folder = Path(model).expanduser()
+    try:
+        if model and (folder / "config.json").is_file():
+            return Checkpoint(folder.joinpath)
+        if _REPOSITORY.fullmatch(model) and not folder.exists():
+            return Checkpoint(lambda file: download(model, file, progress))
+    except (OSError, ValueError, KeyError) as error:
+        raise UserError(
+            f"Cannot read the checkpoint {model}: {error}. "
+            "It needs config.json, tokenizer.json and one model.safetensors."
+        ) from error
+    return None
+
+
+def _add_sentinels(source: Path, to: Path) -> None:
+    model, fields = load(source), gguf.GGUFReader(source).fields
+    tails = {"tokens": SENTINELS, "token_type": [gguf.TokenType.CONTROL] * 3, "scores": [0.0] * 3}
+    changes: dict[str, Any] = {
+        key: [*fields[key].contents(), *tail]
+        for name, tail in tails.items()
+        if (key := f"tokenizer.ggml.{name}") in fields
+    }
+    size = changes[f"{model.config.model_type}.vocab_size"] = len(changes["tokenizer.ggml.tokens"])
+    model.resize_token_embeddings(size, mean_resizing=False)
+    random = np.random.default_rng(0)
+    for weight in {model.get_input_embeddings().weight, model.get_output_embeddings().weight}:
+        # Near the mean, where they disturb no prediction, but apart, so that they can be told.
+        old = weight.data[:-3]
+        noise = torch.from_numpy(random.standard_normal((3, old.shape[1]), np.float32))
+        weight.data[-3:] = old.mean(0) + 0.3 * old.std(0) * noise
+    export(model, source, to, "f16", changes)

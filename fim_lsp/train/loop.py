@@ -1,0 +1,113 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from fim_lsp.errors import UserError
+from fim_lsp.train.transform import Row
+
+WARM_UP = 0.03
+CHECKPOINT_SECONDS = 30
+
+# After each step: the tokens read so far, the seconds spent, and the loss.
+Point = tuple[int, float, float]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Training ends with whichever budget runs out first."""
+
+    learning_rate: float
+    # Rows a step, in each process.
+    batch: int
+    tokens: float = math.inf
+    seconds: float = math.inf
+
+    def done(self, history: list[Point]) -> float:
+        tokens, seconds, _ = history[-1] if history else (0, 0.0, 0.0)
+        return max(tokens / self.tokens, seconds / self.seconds)
+
+
+class Loss(nn.Module):
+    """Summed over the tokens that count; only those go through the costly output layer."""
+
+    def __init__(self, model: PreTrainedModel) -> None:
+        super().__init__()
+        self.decoder, self.head = model.get_decoder(), model.get_output_embeddings()
+
+    def forward(self, tokens: Tensor, counts: Tensor) -> Tensor:
+        states = self.decoder(input_ids=tokens[:, :-1], use_cache=False).last_hidden_state
+        logits = self.head(states[counts[:, 1:]]).float()
+        return nn.functional.cross_entropy(logits, tokens[:, 1:][counts[:, 1:]], reduction="sum")
+
+
+def as_tensors(rows: list[Row], device: torch.device) -> tuple[Tensor, Tensor]:
+    tokens, counts = [row.tokens for row in rows], [row.loss for row in rows]
+    return torch.tensor(tokens, device=device), torch.tensor(counts, device=device)
+
+
+def train(
+    model: PreTrainedModel,
+    rows: Iterator[Row],
+    schedule: Schedule,
+    accelerator: Accelerator,
+    report: Callable[[list[Point]], None],
+    checkpoint: Path | None = None,
+) -> list[Point]:
+    """Every process is given the same endless `rows`, and takes its share of each step."""
+    model.train()
+    loss_of = Loss(model).to(accelerator.device)
+    learnt = {name: one for name, one in loss_of.named_parameters() if one.requires_grad}
+    optimizer = torch.optim.AdamW(learnt.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+    history: list[Point] = []
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint, accelerator.device, weights_only=True)
+        loss_of.load_state_dict(saved["weights"], strict=False)
+        optimizer.load_state_dict(saved["optimizer"])
+        history = saved["history"]
+    read, spent, _ = history[-1] if history else (0, 0.0, 0.0)
+    skipped = 0
+    while skipped < read:
+        skipped += len(next(rows).tokens)
+    loss_of = accelerator.prepare(loss_of)
+    start = time.monotonic() - spent
+    save_at = time.monotonic() + CHECKPOINT_SECONDS
+    processes = accelerator.num_processes
+
+    while (done := schedule.done(history)) < 1:
+        step = list(islice(rows, schedule.batch * processes))
+        read += sum(len(row.tokens) for row in step)
+        counted = max(sum(sum(row.loss[1:]) for row in step), 1)
+        for group in optimizer.param_groups:
+            group["lr"] = schedule.learning_rate * min(0.05 + done / WARM_UP, 1 - done)
+        own = step[accelerator.process_index :: processes]
+        loss = loss_of(*as_tensors(own, accelerator.device)) * processes / counted
+        accelerator.backward(loss)
+        size = nn.utils.clip_grad_norm_(learnt.values(), 1.0)
+        if not size.isfinite():
+            raise UserError("The loss is no longer finite. Start again with a lower learning rate.")
+        optimizer.step()
+        optimizer.zero_grad()
+        # All processes must agree on the time, or one would wait for a step that never comes.
+        figures = torch.stack([loss.new_tensor(time.monotonic() - start), loss.detach()])
+        spent, mean = accelerator.reduce(figures, "mean").tolist()
+        history.append((read, spent, mean))
+        report(history)
+        due = time.monotonic() >= save_at or schedule.done(history) >= 1
+        if checkpoint and due and accelerator.is_main_process:
+            began, partial = time.monotonic(), checkpoint.with_suffix(".partial")
+            state = {"weights": learnt, "optimizer": optimizer.state_dict(), "history": history}
+            torch.save(state, partial)
+            partial.replace(checkpoint)
+            save_at = time.monotonic() + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
+    model.eval()  # type: ignore[no-untyped-call]
+    return history

@@ -1,0 +1,52 @@
+"""Where a run keeps its files, and which run a command means."""
+
+import json
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from fim_lsp.catalog.entries import CATALOG, tuned_entry
+from fim_lsp.errors import UserError
+
+FORMAT = 1
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}(?<!\.gguf)(?<!\.)")
+
+
+class Run:
+    """It is finished once `model` exists."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.model = name, tuned_entry(name).path
+        self.folder = self.model.parent
+        self.checkpoint, self.plot = self.folder / "checkpoint.pt", self.folder / "loss.png"
+        self._settings = self.folder / "settings.json"
+
+    def obstacle(self, settings: dict[str, Any]) -> str | None:
+        """Why a run with these settings can neither begin nor go on here."""
+        if self.name in CATALOG or self.model.exists():
+            return f"There is a model {self.name} already"
+        if not self.checkpoint.exists():
+            own = self._settings.exists() or not any(self.folder.glob("*"))
+            return None if own else f"{self.folder} holds other files"
+        saved = json.loads(self._settings.read_bytes())
+        if other := [key for key, value in settings.items() if saved.get(key) != value]:
+            return f"The stopped run {self.name} had another {' and '.join(other)}"
+        return None
+
+    def begin(self, settings: dict[str, Any]) -> None:
+        if not self.checkpoint.exists():
+            (self.folder / "base.gguf").unlink(missing_ok=True)  # It may be of another model.
+            self._settings.write_text(json.dumps({"format": FORMAT} | settings, indent=2) + "\n")
+
+
+def choose_run(name: str | None, code: Path, settings: dict[str, Any]) -> Run:
+    if name is None:
+        stem = "-".join([*re.findall("[a-z0-9]+", code.name.lower()[:40]), "tuned"])
+        runs = (Run(stem + f"-{number}" * (number > 1)) for number in count(1))
+        return next(run for run in runs if not run.obstacle(settings))
+    if not _NAME.fullmatch(name):
+        raise UserError(f"{name!r} cannot name a model. Use a-z, digits, dots and dashes.")
+    if obstacle := Run(name).obstacle(settings):
+        raise UserError(f"{obstacle}. Choose another --name.")
+    return Run(name)

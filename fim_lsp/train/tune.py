@@ -1,0 +1,197 @@
+"""`fim-lsp tune`, from a folder of code to a model that can be served, with its proof."""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
+from filelock import FileLock, Timeout
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import PreTrainedModel
+
+from fim_lsp.catalog.locate import Progress
+from fim_lsp.catalog.tensors import Precision
+from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.weights import Weights
+from fim_lsp.errors import UserError
+from fim_lsp.train import agreement, base, proof
+from fim_lsp.train.corpus import Corpus
+from fim_lsp.train.loop import Point, Schedule, train
+from fim_lsp.train.machine import start_accelerator
+from fim_lsp.train.plots import plot_loss
+from fim_lsp.train.run import Run, choose_run
+from fim_lsp.train.split import Split, split
+from fim_lsp.train.transform import Recipe, Row, Transform
+
+# Rows are shuffled within so many tokens.
+SHUFFLE_TOKENS = 1 << 19
+PLOT_SECONDS = 30
+CHARS_PER_TOKEN = 3.5
+
+
+@dataclass(frozen=True)
+class Tuning:
+    model: str | None
+    recipe: Recipe
+    # None trains every weight.
+    rank: int | None
+    learning_rate: float
+    batch: int
+    minutes: float
+    epochs: float
+    commits: int | None
+    holes: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    folder: str
+    files: int
+    held_out_files: int
+    left_out: dict[str, int]
+    tokens: int
+    seconds: float
+    divergence: float
+    proof: proof.Proof
+
+
+def tune(
+    code: Path,
+    name: str | None,
+    tuning: Tuning,
+    precision: Precision,
+    engine: EngineOptions,
+    progress: Progress,
+) -> Report | None:
+    """Of several processes, only the main one reports."""
+    accelerator = start_accelerator()
+    progress("Reading the code", 0.0)
+    corpus = Corpus(code)
+    parts = split(corpus, tuning.commits, tuning.holes, tuning.seed)
+    left_out = dict(corpus.left_out)
+    settings = asdict(tuning) | {"recipe": tuning.recipe.model_dump(), "code": parts.fingerprint}
+    with ExitStack() as stack:
+        chosen: list[Any] = [None, None]
+        if accelerator.is_main_process:
+            run = choose_run(name, corpus.root, settings)
+            _claim(run, stack)
+            run.begin(settings)
+            chosen = [run.name, base.prepare(tuning.model, run.folder / "base.gguf", progress)]
+        name, start = broadcast_object_list(chosen)
+        run = Run(str(name))
+        result = _train(run, start, tuning, precision, corpus, parts, accelerator, progress)
+        if not result:
+            return None
+        candidate, (tokens, seconds, _), divergence = result
+        before, after = (
+            proof.measure(replace(engine, model=str(path)), parts.gaps, partial(progress, step))
+            for step, path in (("Judging the base", start), ("Judging the result", candidate))
+        )
+        judged = proof.compare(parts.gaps, before, after)
+        sizes = len(parts.train), len(parts.held), left_out
+        report = Report(run.name, str(run.folder), *sizes, tokens, seconds, divergence, judged)
+        (run.folder / "report.json").write_text(json.dumps(asdict(report), indent=2) + "\n")
+        candidate.replace(run.model)
+        run.checkpoint.unlink()
+        (run.folder / "base.gguf").unlink(missing_ok=True)
+        return report
+
+
+def _claim(run: Run, stack: ExitStack) -> None:
+    run.folder.mkdir(parents=True, exist_ok=True)
+    try:
+        stack.enter_context(FileLock(run.folder.parent / f"{run.name}.lock", timeout=0))
+    except Timeout:
+        raise UserError(f"{run.name} is being trained. Wait, or choose another --name.") from None
+
+
+def _train(
+    run: Run,
+    start: Path,
+    tuning: Tuning,
+    precision: Precision,
+    corpus: Corpus,
+    parts: Split,
+    accelerator: Accelerator,
+    progress: Progress,
+) -> tuple[Path, Point, float] | None:
+    """The exported file, the last step, and how far the file is from torch."""
+    progress("Loading the model", 0.0)
+    weights = Weights(start, vocabulary_only=True)
+    transform = Transform(weights.vocabulary, weights.family, weights.end, tuning.recipe)
+    sample = next(transform.rows(corpus.read(parts.train))).tokens
+    model = base.load(start)
+    if accelerator.is_main_process:
+        agreement.check(model, start, sample, "Start from a Q8_0 or F16 file, or another model")
+    torch.manual_seed(tuning.seed)
+    lora = _add_lora(model, tuning.rank, weights) if tuning.rank else None
+    size = sum(file.stat().st_size for file in parts.train) / CHARS_PER_TOKEN
+    budget = math.ceil(tuning.epochs * size), 60 * tuning.minutes
+    schedule = Schedule(tuning.learning_rate, tuning.batch, *budget)
+    plot_at = 0.0
+
+    def report(history: list[Point]) -> None:
+        nonlocal plot_at
+        done, loss = schedule.done(history), fmean(point[2] for point in history[-20:])
+        if accelerator.is_main_process:
+            progress(f"Training {run.name}: {history[-1][0]:,} tokens, loss {loss:.2f}", done)
+            if time.monotonic() > plot_at or done >= 1:
+                plot_loss(history, run.plot)
+                plot_at = time.monotonic() + PLOT_SECONDS
+
+    rows = _endless(transform, corpus, parts.train, tuning.seed)
+    history = train(model, rows, schedule, accelerator, report, run.checkpoint)
+    accelerator.end_training()
+    if not accelerator.is_main_process:
+        return None
+    progress("Exporting", 0.0)
+    if lora:
+        lora.save_pretrained(str(run.folder / "adapter"), save_embedding_layers=False)
+        model = lora.merge_and_unload()
+    candidate = run.folder / f"{run.name}.partial"
+    base.export(model, start, candidate, precision)
+    cure = "Run the command again with --precision f16"
+    return candidate, history[-1], agreement.check(model, candidate, sample, cure)
+
+
+def _add_lora(model: PreTrainedModel, rank: int, weights: Weights) -> PeftModel:
+    """In place. The embeddings of the sentinels and of EOT learn too."""
+    family, controls = weights.family, weights.vocabulary.controls
+    sentinels = [controls[one] for one in (family.prefix, family.suffix, family.middle) if one]
+    config = LoraConfig(
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules="all-linear",
+        trainable_token_indices=sorted([weights.end, *sentinels]),
+    )
+    lora = get_peft_model(model, config)
+    assert isinstance(lora, PeftModel)
+    return lora
+
+
+def _endless(transform: Transform, corpus: Corpus, files: list[Path], seed: int) -> Iterator[Row]:
+    """Each pass has another order, and other holes."""
+    random = Random(seed)
+    for epoch in count():
+        pool: list[Row] = []
+        documents = corpus.read(random.sample(files, len(files)))
+        for row in transform.rows(documents, f"{seed} {epoch}"):
+            pool.insert(random.randint(0, len(pool)), row)
+            if len(pool) > SHUFFLE_TOKENS // len(row.tokens):
+                yield pool.pop(random.randrange(len(pool)))
+        if not pool:
+            raise UserError(f"The code in {corpus.root} is gone. Put it back, and run this again.")
+        yield from pool
