@@ -1,16 +1,21 @@
 """The settings, and the layers that they come from."""
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from pathlib import Path
 
 from platformdirs import user_config_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from fim_lsp.engine.interface import MAX_ANSWER_TOKENS, MAX_CANDIDATES, EngineOptions
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Layout
+
+_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", re.ASCII)
 
 
 class Settings(BaseModel):
@@ -31,10 +36,33 @@ class Settings(BaseModel):
     threads: int | None = Field(default=None, ge=1, le=256)
     gpu_layers: int | None = Field(default=None, ge=0, le=10_000)
     cache_tokens: int | None = Field(default=None, ge=2048, le=1 << 18)
+    idle_minutes: float = Field(default=30, gt=0, le=1_000_000)
+    endpoint: str | None = None
+    endpoint_model: str | None = Field(default=None, min_length=1)
+
+    @field_validator("endpoint")
+    @classmethod
+    def _plain_url(cls, url: str | None) -> str | None:
+        """It is shown and logged, so it may hold no secret."""
+        if url is not None and not _URL.fullmatch(url):
+            raise PydanticCustomError(
+                "url", "Write it like http://host:8080, and put a key in FIM_LSP_API_KEY"
+            )
+        return url
 
     @property
     def engine(self) -> EngineOptions:
-        return EngineOptions(self.model, self.threads, self.gpu_layers, self.cache_tokens)
+        return EngineOptions(**{one.name: getattr(self, one.name) for one in fields(EngineOptions)})
+
+
+def merge(layers: Iterable[Mapping[str, object]]) -> Settings:
+    """A later layer wins. One that names a model means it, whatever endpoint came before."""
+    merged: dict[str, object] = {}
+    for layer in layers:
+        if "model" in layer:
+            merged.pop("endpoint", None)
+        merged |= layer
+    return Settings.model_validate(merged)
 
 
 def settings_file() -> Path:
@@ -80,4 +108,4 @@ def load_settings(**command_line: object) -> Settings:
     given, more = check(command_line, "the command line")
     if problems or more:
         raise UserError(" ".join(problems + more))
-    return Settings.model_validate(saved | given)
+    return merge([saved, given])

@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,12 +16,16 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
-    """Tests neither read the user's settings nor touch their statistics."""
+    """Tests neither read the user's settings nor touch their statistics and their engine."""
     home = tmp_path_factory.mktemp("home")
     os.environ.setdefault("FIM_LSP_CONFIG", str(home / "config.toml"))
     os.environ["FIM_LSP_STATS"] = str(home / "stats.json")
     # Editors start `fim-lsp` by name.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # Not under `home`, whose path may be too long for a socket.
+    with TemporaryDirectory() as runtime:
+        os.environ["FIM_LSP_RUNTIME"] = runtime
+        yield
 
 
 @pytest.fixture(scope="session")

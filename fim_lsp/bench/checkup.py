@@ -25,11 +25,11 @@ class Finding:
     message: str
 
 
-async def check_up(model: str | None, watcher: Watcher) -> list[Finding]:
+async def check_up(model: str | None, endpoint: str | None, watcher: Watcher) -> list[Finding]:
     release = f"fim-lsp {version('fim-lsp')} on Python {platform.python_version()}"
     findings = [Finding("ok", "version", release)]
     try:
-        settings = load_settings(model=model)
+        settings = load_settings(model=model, endpoint=endpoint)
         source = settings_file() if settings_file().exists() else f"defaults; no {settings_file()}"
         findings.append(Finding("ok", "settings", str(source)))
     except UserError as error:
@@ -47,6 +47,9 @@ async def check_up(model: str | None, watcher: Watcher) -> list[Finding]:
     else:
         cure = 'Use a base code model, and the layout "anchored".'
         findings.append(Finding("warning", "model", f"{info.name} fails a simple infill. {cure}"))
+    if info.endpoint:
+        where = f"code is sent to {info.features} at {settings.endpoint}"
+        return [*findings, Finding("ok", "endpoint", where), _speed(info, settings)]
     return [*findings, *_build(info), _gpu(info, settings), _speed(info, settings)]
 
 
@@ -69,6 +72,8 @@ def _gpu(info: ModelInfo | None, settings: Settings) -> Finding:
         )
     if built and info and not info.gpu and settings.gpu_layers != 0:
         return Finding("warning", "GPU", f"The {built} build finds no GPU. Check its driver.")
+    if info and info.notice:
+        return Finding("warning", "GPU", info.notice)
     return Finding("ok", "GPU", f"built for {built}" if built else "none found; the CPU is used")
 
 

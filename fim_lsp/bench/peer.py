@@ -8,10 +8,11 @@ import subprocess
 import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any
 
+from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.errors import UserError
+from fim_lsp.settings import Settings
 from fim_lsp.suggest.snapshot import Document, Edit
 from fim_lsp.syntax.reach import indentation
 
@@ -82,11 +83,12 @@ class Peer:
 
 
 @asynccontextmanager
-async def open_peer(server: str, model: Path, threads: int | None) -> AsyncIterator[Peer]:
+async def open_peer(server: str, settings: Settings, progress: Progress) -> AsyncIterator[Peer]:
     """`server` is the URL of a running one, or the program to start on loopback."""
     if "://" in server:
         yield Peer(server)
         return
+    model, threads = locate(settings.model, progress), settings.threads
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [server, "--model", str(model), "--host", "127.0.0.1", "--port", str(port), *FLAGS]

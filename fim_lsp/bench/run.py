@@ -43,12 +43,13 @@ async def run_bench(
         raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")
     if peer:
         check_peer(peer)
-    model = locate(settings.model, progress)
     progress("Loading the model", 0)
-    async with open_editor(settings.model_copy(update={"model": str(model)}), root) as editor:
+    if not settings.endpoint:
+        settings = settings.model_copy(update={"model": str(locate(settings.model, progress))})
+    async with open_editor(settings, root) as editor:
         results = {"fim-lsp": await retype(editor, stretches, partial(progress, "fim-lsp"))}
     if peer:
-        async with open_peer(peer, model, settings.threads) as other:
+        async with open_peer(peer, settings, progress) as other:
             results["llama-server"] = await retype(
                 other, stretches, partial(progress, "llama-server")
             )

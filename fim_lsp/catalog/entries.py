@@ -64,3 +64,27 @@ def entry_named(name: str) -> Entry:
     if name not in (known := entries()):
         raise UserError(f"The catalogue has no model {name!r}. Choose from: {', '.join(known)}.")
     return known[name]
+
+
+def expected_path(model: str | None) -> Path:
+    """Where the file is, or will be once it has been fetched. The default is never fetched."""
+    known = entries()
+    if entry := known.get(model or DEFAULT):
+        if not model and not entry.path.exists():
+            raise UserError(
+                f"The default model, {DEFAULT}, is not installed. Run `fim-lsp models pull` "
+                f"({entry.gigabytes} GB), then restart fim-lsp."
+            )
+        return entry.path
+    path = Path(model or "").expanduser()
+    if not path.is_file():
+        raise UserError(
+            f"There is no model file {path}. "
+            f"Give the path of a GGUF file, or one of: {', '.join(known)}."
+        )
+    return path
+
+
+def portable_name(model: str | None) -> str:
+    """Means the same model in any folder."""
+    return model if model and model in CATALOG else str(expected_path(model).absolute())

@@ -10,7 +10,7 @@ import typer
 from rich.bar import Bar
 from rich.table import Table
 
-from fim_lsp.cli.options import Json, Layout, Model
+from fim_lsp.cli.options import Endpoint, Json, Layout, Model
 from fim_lsp.cli.progress import progress_bar
 from fim_lsp.settings import load_settings
 
@@ -29,6 +29,7 @@ STEPS_MS = (3, 10, 30, 100, 300, 1000)
 def bench(
     path: Annotated[Path, typer.Argument(help="A source file, or a folder of them.")] = Path(),
     model: Model = None,
+    endpoint: Endpoint = None,
     layout: Layout = None,
     llama_server: Annotated[
         str | None, typer.Option(help="Compare with this program, or with the server at this URL.")
@@ -40,7 +41,7 @@ def bench(
     """Retype lines of your own code, and show the waits and the keys saved. Changes no file."""
     from fim_lsp.bench.run import run_bench
 
-    settings = load_settings(model=model, layout=layout)
+    settings = load_settings(model=model, endpoint=endpoint, layout=layout)
     with progress_bar() as bar:
         results = asyncio.run(run_bench(path, settings, llama_server, sites, seed, bar.loading))
     figures = {name: result.figures() for name, result in results.items()}

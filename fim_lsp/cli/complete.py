@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fim_lsp.cli.options import Json, Layout, Model
+from fim_lsp.cli.options import Endpoint, Json, Layout, Model
 from fim_lsp.cli.progress import progress_bar
 from fim_lsp.engine.process import Watcher, running_engine
 from fim_lsp.errors import UserError
@@ -23,6 +23,7 @@ from fim_lsp.suggest.suggester import Suggester
 def complete(
     place: Annotated[str, typer.Argument(metavar="FILE:LINE:COL", help="Both count from 1.")],
     model: Model = None,
+    endpoint: Endpoint = None,
     layout: Layout = None,
     as_json: Json = False,
 ) -> None:
@@ -32,7 +33,7 @@ def complete(
         raise UserError(f"{place!r} is not FILE:LINE:COL. Write it like app.py:12:5.")
     document = read_document(Path(parts[1]))
     snapshot = Snapshot(document, offset_of(document, int(parts[2]), int(parts[3])), invoked=True)
-    settings = load_settings(model=model, layout=layout)
+    settings = load_settings(model=model, endpoint=endpoint, layout=layout)
     with progress_bar() as bar:
         result = asyncio.run(_ask(snapshot, settings, Project([find_root(Path(parts[1]))]), bar))
     if as_json:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from fim_lsp.cli.evaluate_options import AnchorLines, Context, Day, Heal, Runs, Sample, Seed
-from fim_lsp.cli.options import Json, Layout, Model
+from fim_lsp.cli.options import Endpoint, Json, Layout, Model
 from fim_lsp.cli.progress import Bar, progress_bar
 from fim_lsp.errors import UserError
 from fim_lsp.settings import Settings, load_settings
@@ -36,10 +36,14 @@ def humaneval(
         Path | None, typer.Option(help="A set's file, or a folder of them. By default the hub's.")
     ] = None,
     model: Model = None,
+    endpoint: Endpoint = None,
     fill: Annotated[
-        Literal["raw", "editor", "canonical", "empty"],
-        typer.Option(help="The raw model, the editor's whole path, or a check without a model."),
-    ] = "raw",
+        Literal["raw", "editor", "canonical", "empty"] | None,
+        typer.Option(
+            help="The raw model, the editor's whole path, or a check without a model. "
+            "By default raw, or editor for an endpoint."
+        ),
+    ] = None,
     layout: Layout = None,
     anchor_lines: AnchorLines = None,
     heal: Heal = None,
@@ -71,12 +75,14 @@ def humaneval(
     from fim_lsp.evaluate.model import RawModel
     from fim_lsp.evaluate.sandbox import Sandbox
 
+    fill = fill or ("editor" if load_settings(model=model, endpoint=endpoint).endpoint else "raw")
     if fill != "raw" and (samples > 1 or temperature or heal is not None):
         raise UserError("--n, --temperature and --heal are for --fill raw. Leave them out.")
     if samples > 1 and temperature == 0:
         raise UserError("At temperature 0 all answers are the same. Raise it, or leave --n out.")
     settings = load_settings(
         model=model,
+        endpoint=endpoint,
         layout=layout,
         anchor_lines=anchor_lines,
         max_tokens=max_tokens if fill == "editor" else None,

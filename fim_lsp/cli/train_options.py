@@ -7,6 +7,7 @@ import typer
 from pydantic import ValidationError
 
 from fim_lsp.errors import UserError
+from fim_lsp.evaluate.extras import require
 
 if TYPE_CHECKING:
     from fim_lsp.train.transform import Recipe
@@ -24,6 +25,11 @@ Layouts = Annotated[
 Spans = Annotated[str, typer.Option(help="A mix of character, token, line, syntax and editor.")]
 Loss = Annotated[Literal["all", "middle"], typer.Option(help="The sections that count.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same rows.")]
+
+
+def require_training() -> None:
+    for module in ("torch", "peft", "matplotlib", "diff_match_patch"):
+        require(module, "Training", "train")
 
 
 def recipe(layouts: str, spans: str, **others: object) -> "Recipe":

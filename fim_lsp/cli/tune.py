@@ -50,13 +50,10 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Teach a model your code, and show whether that helped. Run it again to resume."""
-    from fim_lsp.evaluate.extras import require
-
     recipe = shared.recipe(
         layouts, spans, context=context, fim_rate=fim_rate, level=level, loss=loss
     )
-    for module in ("torch", "peft", "matplotlib", "diff_match_patch"):
-        require(module, "Training", "train")
+    shared.require_training()
     from fim_lsp.train import tune as training
 
     settings = load_settings(model=model)

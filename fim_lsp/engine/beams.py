@@ -7,8 +7,8 @@ import numpy as np
 
 from fim_lsp.engine.healing import heal
 from fim_lsp.engine.interface import FINISHED, Candidate, Task
+from fim_lsp.engine.odds import Odds, Oracle
 from fim_lsp.engine.paths import Path, conclude
-from fim_lsp.engine.scorer import Distribution, Scorer
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # A path this many times less likely than a finished answer is no alternative to it.
@@ -16,15 +16,15 @@ HOPELESS = 100
 
 
 def decode_beams(
-    task: Task, pending: bytes, scorer: Scorer, vocabulary: Vocabulary
+    task: Task, pending: bytes, scorer: Oracle, vocabulary: Vocabulary
 ) -> list[Candidate]:
     """The greedy answer is always among them, since a long answer is never a likely one."""
     width = task.candidates
 
-    def branch(path: Path, distribution: Distribution) -> list[Path]:
+    def branch(path: Path, distribution: Odds) -> list[Path]:
         shares = distribution.probabilities
         best = sorted(np.argpartition(shares, -width)[-width:].tolist(), key=lambda t: -shares[t])
-        return [path.then(t, vocabulary.text_of(t), float(shares[t])) for t in best]
+        return [path.then(t, vocabulary.text_of(t), float(shares[t])) for t in best if shares[t]]
 
     if pending:
         paths = heal(pending, lambda tokens, _: scorer.after(tokens), vocabulary, width)

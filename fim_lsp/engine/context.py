@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
+from fim_lsp.engine.interface import Interrupted
 from fim_lsp.engine.weights import Weights, first_error
 from fim_lsp.errors import UserError
 
@@ -20,10 +21,6 @@ MAX_THREADS = 8
 _ABORTED = 2
 
 Logits = NDArray[np.float32]
-
-
-class Interrupted(Exception):
-    """The task is no longer wanted."""
 
 
 class Run(NamedTuple):

@@ -8,8 +8,8 @@ from functools import partial
 from fim_lsp.engine.drafts import Drafter
 from fim_lsp.engine.healing import heal
 from fim_lsp.engine.interface import Candidate, Task
+from fim_lsp.engine.odds import Odds, Oracle, Tokens
 from fim_lsp.engine.paths import Path, conclude
-from fim_lsp.engine.scorer import Distribution, Scorer, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # What follows was not looked at, so for all we know the word goes on.
@@ -18,14 +18,18 @@ _WORD_END = re.compile(rb"[^\w\x80-\xff]")
 
 
 def decode_greedily(
-    task: Task, pending: bytes, scorer: Scorer, vocabulary: Vocabulary, drafter: Drafter
+    task: Task,
+    pending: bytes,
+    scorer: Oracle,
+    vocabulary: Vocabulary,
+    drafter: Drafter | None = None,
 ) -> Candidate:
     path = Path()
 
-    def ask(tokens: Tokens, rest: bytes = b"") -> Distribution:
-        return scorer.after(
-            tokens, partial(drafter.draft, path.text, rest, task.reach.kind == "block")
-        )
+    def ask(tokens: Tokens, rest: bytes = b"") -> Odds:
+        multiline = task.reach.kind == "block"
+        draft = partial(drafter.draft, path.text, rest, multiline) if drafter else list
+        return scorer.after(tokens, draft)
 
     def step() -> Path:
         probabilities = ask(path.tokens).probabilities
@@ -50,7 +54,7 @@ def decode_greedily(
 
 
 def _sure_part(
-    path: Path, longer: Path, last: Distribution, task: Task, vocabulary: Vocabulary
+    path: Path, longer: Path, last: Odds, task: Task, vocabulary: Vocabulary
 ) -> Candidate:
     """The last token is in doubt, but its rivals may begin alike, as `)`, `):` and `),` do."""
     token, added = longer.tokens[-1], longer.text[len(path.text) :]

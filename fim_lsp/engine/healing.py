@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from fim_lsp.engine.odds import Odds, Tokens
 from fim_lsp.engine.paths import Path
-from fim_lsp.engine.scorer import Distribution, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
-# Each may cost an evaluation. The first always finds a path.
+# Each may cost an evaluation. The first always finds a path, where all tokens have a chance.
 MAX_TRIES = 4
 
 # Takes an answer's tokens, and the typed bytes that they have yet to spell.
-Ask = Callable[[Tokens, bytes], Distribution]
+Ask = Callable[[Tokens, bytes], Odds]
 
 
 def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[Path]:
@@ -44,4 +44,8 @@ def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[P
                 frontier, (negated * float(probabilities[token]), (*tokens, token), left)
             )
     found.sort(key=lambda path: -path.probability)
-    return [replace(path, probability=path.probability / mass) for path in found[:count]]
+    return [
+        replace(path, probability=path.probability / mass)
+        for path in found[:count]
+        if path.probability
+    ]

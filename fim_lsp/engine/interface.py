@@ -14,12 +14,19 @@ End = Literal["eot", "unsure", "deadline", "budget", "repeat", Boundary]
 FINISHED: frozenset[End] = frozenset({"eot", "line", "scope", "suffix"})
 
 
+class Interrupted(Exception):
+    """The task is no longer wanted, or must give way."""
+
+
 @dataclass(frozen=True)
 class EngineOptions:
     model: str | None = None
     threads: int | None = None
     gpu_layers: int | None = None
     cache_tokens: int | None = None
+    idle_minutes: float = 30
+    endpoint: str | None = None
+    endpoint_model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,11 +35,15 @@ class ModelInfo:
     family: str
     gpu: bool
     threads: int
-    # llama.cpp's own list of the instructions that it was built for.
+    # llama.cpp's own list of the instructions that it was built for, or the kind of server.
     features: str
     # Measured while loading: one token of a long prompt, and one generated token.
     prompt_token_ms: float
     answer_token_ms: float
+    # The host that code is sent to; empty if it stays on this machine.
+    endpoint: str = ""
+    # Something that the user should be told once.
+    notice: str = ""
 
 
 @dataclass(frozen=True)

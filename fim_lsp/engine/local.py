@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,10 +23,15 @@ from fim_lsp.engine.interface import (
 )
 from fim_lsp.engine.scorer import SEQUENCES, SPARE_CELLS, Scorer
 from fim_lsp.engine.weights import Weights
+from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 
-CPU_CELLS = 4096
-GPU_CELLS = 16384
+MIN_CELLS = 4096
+MAX_CELLS = 32768
+# Four windows' wide prompts and an answer take what the machine reads in this time.
+CACHE_MS = 12_000
+# A machine that reads fewer in that time gets the smallest wide prompts.
+QUICK_CELLS = 10_240
 TIMING_MS = 100
 
 
@@ -35,7 +41,7 @@ class LocalModel:
             path, options.gpu_layers, lambda done: progress("Loading the model", done)
         )
         threads = options.threads or default_threads()
-        cells = options.cache_tokens or (GPU_CELLS if weights.gpu else CPU_CELLS)
+        cells = options.cache_tokens or MIN_CELLS
         self.vocabulary = weights.vocabulary
         self.context = Context(weights, cells, SEQUENCES, threads)
         # Small batches are not cheap on a CPU, and how dear they are differs from one to another.
@@ -50,6 +56,10 @@ class LocalModel:
             prompt_token_ms=self.batch_ms[many] / many,
             answer_token_ms=self.batch_ms[1],
         )
+        affordable = min(int(CACHE_MS / self.info.prompt_token_ms) // 256 * 256, MAX_CELLS)
+        if not options.cache_tokens and affordable >= QUICK_CELLS:
+            with suppress(UserError):  # Without the memory for it, the small one will do.
+                self.context, cells = Context(weights, affordable, SEQUENCES, threads), affordable
         self.forget()
         trained = max(weights.trained_tokens - MAX_ANSWER_TOKENS, weights.trained_tokens // 2)
         limit = min(trained, cells * 3 // 4)
@@ -62,12 +72,15 @@ class LocalModel:
             self.context.cut(sequence, 0)
         self.scorer = Scorer(self.context, self.info.prompt_token_ms)
 
-    def run(self, task: Task, interrupted: Callable[[], bool] = bool) -> Answer:
+    def release(self, window: int) -> None:
+        self.scorer.places.release(window)
+
+    def run(self, task: Task, interrupted: Callable[[], bool] = bool, window: int = 0) -> Answer:
         start, model_start = time.perf_counter(), self.context.seconds
         room = self._answer_cells // task.candidates - SPARE_CELLS
         task = replace(task, max_tokens=min(task.max_tokens, room))
         prompt = self.encoder.encode(task.hole)
-        usage = self.scorer.begin(prompt, task, interrupted)
+        usage = self.scorer.begin(prompt, task, interrupted, window)
         candidates: list[Candidate] = []
         if task.show_prompt:
             return Answer((), usage, self.encoder.render(prompt))

@@ -29,6 +29,8 @@ class Report:
     info: ModelInfo | None = None
     answer: Answer | None = None
     error: str | None = None
+    # Nobody has typed for long, and the process ends.
+    asleep: bool = False
 
 
 def dump(message: object) -> bytes:

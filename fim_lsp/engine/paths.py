@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from fim_lsp.engine.interface import Candidate, End, Task
-from fim_lsp.engine.scorer import Tokens
+from fim_lsp.engine.odds import Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # A loop is a run of tokens that has come round this often, over at least so many tokens.

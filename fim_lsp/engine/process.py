@@ -1,29 +1,27 @@
-"""The engine as a child process, since llama.cpp may abort, print, or hold the interpreter."""
+"""The engine as another process, since llama.cpp may abort, print, or hold the interpreter."""
 
 import asyncio
-import os
-import signal
-import sys
 import time
-from asyncio.subprocess import PIPE, Process
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Protocol
 
+from fim_lsp.catalog.entries import portable_name
 from fim_lsp.engine.interface import Answer, EngineOptions, ModelInfo, Task
-from fim_lsp.engine.machine import REBUILD
+from fim_lsp.engine.launch import Launch, explain_death
 from fim_lsp.engine.messages import Order, Report, dump, load
 from fim_lsp.errors import UserError
 
-# So many deaths within the time end the restarts.
+# So many deaths within the time end the restarts. An engine that gave many answers clears them.
 MAX_DEATHS = 3
 DEATHS_SECONDS = 600
-# -P: a module in the folder that the editor was started in must not stand in for one of ours.
-COMMAND = (sys.executable, "-P", "-m", "fim_lsp.engine.worker")
-# numpy's own threads would only compete with llama.cpp's.
-ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-MAX_MESSAGE_BYTES = 1 << 24
+HEALTHY_ANSWERS = 20
+# After a failure, typing tries again this much later. An endpoint is cheap to try, and is asked
+# sooner at first.
+RETRY_SECONDS = 60
+FIRST_ENDPOINT_RETRY_SECONDS = 1
 
 
 class Watcher(Protocol):
@@ -34,36 +32,33 @@ class Watcher(Protocol):
     def failed(self, message: str, final: bool) -> None: ...
 
 
-def explain_death(code: int) -> str:
-    if code == -signal.SIGILL:
-        return (
-            "The engine died of an illegal instruction: llama.cpp was built for another processor. "
-            f"Build it on this one with `{REBUILD}`."
-        )
-    cause = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
-    return (
-        f"The engine died ({cause}). If that happens again, the machine may be out of memory: "
-        "choose a smaller model, or run `fim-lsp doctor`."
-    )
-
-
 class EngineProcess:
     """Runs one task at a time, in the order of asking."""
 
-    def __init__(self, options: EngineOptions, watcher: Watcher) -> None:
+    def __init__(self, options: EngineOptions, watcher: Watcher, shared: bool = False) -> None:
+        # It stays while the engine sleeps, so that a request waits for the model to come back.
         self.info: ModelInfo | None = None
-        self._options = options
-        self._watcher = watcher
+        self._options, self._watcher, self._shared = options, watcher, shared
         self._failure: str | None = None
-        self._stopped = False
+        self._retry_at = 0.0
+        self._retry_seconds = FIRST_ENDPOINT_RETRY_SECONDS if options.endpoint else RETRY_SECONDS
+        self._deaths: deque[float] = deque(maxlen=MAX_DEATHS)
+        self._loaded = self._stopped = False
         self._settled = asyncio.Event()
         self._turn = asyncio.Lock()
         self._order = 0
         self._reply: asyncio.Future[Report] | None = None
         self._supervisor = asyncio.create_task(self._supervise())
 
+    def wake(self) -> None:
+        """Brings back an engine that sleeps, or that failed a while ago."""
+        if self._supervisor.done() and not self._stopped and time.monotonic() >= self._retry_at:
+            self._failure = None
+            self._supervisor = asyncio.create_task(self._supervise())
+
     async def ready(self) -> ModelInfo:
-        while self.info is None:
+        while not (self._loaded and self.info):
+            self.wake()
             if self._stopped:
                 raise asyncio.CancelledError
             if self._failure:
@@ -74,21 +69,14 @@ class EngineProcess:
 
     async def run(self, task: Task) -> Answer:
         async with self._turn:
-            await self.ready()
-            self._order += 1
-            self._reply = asyncio.get_running_loop().create_future()
-            self._send(Order(self._order, task))
-            try:
-                report = await self._reply
-            except asyncio.CancelledError:
-                self._send(Order(self._order))
-                raise
+            while (report := await self._ask(task)).asleep:
+                pass  # It fell asleep just as the order went out.
         if report.answer is None:
             raise UserError(report.error)
         return report.answer
 
     def stop(self) -> "asyncio.Task[None]":
-        """Returns a task that ends when the process is gone."""
+        """Returns a task that ends when the engine has been left."""
         self.info, self._stopped = None, True
         self._settled.set()
         if self._reply:
@@ -96,75 +84,90 @@ class EngineProcess:
         self._supervisor.cancel()
         return self._supervisor
 
+    async def _ask(self, task: Task) -> Report:
+        await self.ready()
+        self._order += 1
+        self._reply = asyncio.get_running_loop().create_future()
+        self._send(Order(self._order, task))
+        try:
+            return await self._reply
+        except asyncio.CancelledError:
+            self._send(Order(self._order))
+            raise
+
     def _send(self, message: object) -> None:
-        if self._process.stdin and not self._process.stdin.is_closing():
-            self._process.stdin.write(dump(message))
+        if not self._writer.is_closing():
+            self._writer.write(dump(message))
 
     def _deliver(self, report: Report) -> None:
         if self._reply and not self._reply.done():
             self._reply.set_result(report)
 
-    def _fail(self, message: str) -> None:
-        self.info, self._failure = None, message
-        self._settled.set()
-        self._deliver(Report(error=message))
-        self._watcher.failed(message, final=True)
-
     async def _supervise(self) -> None:
-        deaths: deque[float] = deque(maxlen=MAX_DEATHS)
-        while True:
-            try:
-                code = await self._live()
-            except Exception as error:  # Whatever it is, nobody may be left waiting.
-                self._fail(f"Cannot run the engine ({type(error).__name__}). Reinstall fim-lsp.")
-            if self._failure:
-                return None
-            deaths.append(time.monotonic())
-            message = explain_death(code)
-            if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
-                return self._fail(message)
-            self._watcher.failed(message, final=False)
-            self.info = None
-            self._deliver(Report(error=message))
-
-    async def _live(self) -> int:
-        """One life of the process; returns its exit code."""
-        self._process: Process = await asyncio.create_subprocess_exec(
-            *COMMAND,
-            stdin=PIPE,
-            stdout=PIPE,
-            env=ENVIRONMENT | dict(os.environ),
-            limit=MAX_MESSAGE_BYTES,
-        )
-        assert self._process.stdout
-        self._watcher.loading("Starting the engine", 0.0)
         try:
-            self._send(self._options)
-            while (line := await self._process.stdout.readline()).endswith(b"\n"):
-                self._receive(load(line, Report))
-        except BaseException:
-            with suppress(ProcessLookupError):
-                self._process.kill()
-            raise
+            while await self._live():
+                pass
+        except Exception as error:  # Whatever it is, nobody may be left waiting.
+            unknown = f"Cannot run the engine ({type(error).__name__}). Reinstall fim-lsp."
+            self.info, self._failure = None, str(error) if isinstance(error, UserError) else unknown
+            self._retry_at = time.monotonic() + self._retry_seconds
+            self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
+            self._deliver(Report(error=self._failure))
+            self._watcher.failed(self._failure, final=True)
+        self._settled.set()
+
+    async def _live(self) -> bool:
+        """One life of the process. Returns whether the next should begin at once."""
+        options, first_order, answers = self._options, self._order, 0
+        if not options.endpoint:
+            options = replace(options, model=portable_name(options.model))
+        self._watcher.loading("Starting the engine", 0.0)
+        launch = Launch(options, self._shared)
+        reader, self._writer = await launch.connect()
+        try:
+            self._send(options)
+            with suppress(ConnectionError):
+                while (line := await reader.readline()).endswith(b"\n"):
+                    report = load(line, Report)
+                    answers += bool(report.answer)
+                    self._receive(report)
+                    if report.asleep:
+                        return False
         finally:
-            code = await self._process.wait()
-        return code
+            was_loaded, self._loaded = self._loaded, False
+            self._writer.close()
+        if was_loaded and self._order == first_order and not launch.started_it:
+            return False  # This window was not using it, and will not miss it until it is typed in.
+        self.info = None
+        self._mourn(explain_death(await launch.exit_code()), answers)
+        return True
+
+    def _mourn(self, message: str, answers: int) -> None:
+        deaths = self._deaths
+        if answers >= HEALTHY_ANSWERS:
+            deaths.clear()
+        deaths.append(time.monotonic())
+        if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
+            raise UserError(message)
+        self._watcher.failed(message, final=False)
+        self._deliver(Report(error=message))
 
     def _receive(self, report: Report) -> None:
         if report.progress:
             self._watcher.loading(*report.progress)
         elif report.info:
-            self.info = report.info
+            self.info, self._loaded = report.info, True
             self._settled.set()
             self._watcher.loaded(report.info)
-        elif report.id is None:
-            self._fail(report.error or "")
-        elif report.id == self._order:
+        elif report.asleep or report.id == self._order:
             self._deliver(report)
+        elif report.id is None:
+            raise UserError(report.error)
 
 
 @asynccontextmanager
 async def running_engine(options: EngineOptions, watcher: Watcher) -> AsyncIterator[EngineProcess]:
+    """For a command, which leaves the editors' engine and its caches alone."""
     engine = EngineProcess(options, watcher)
     try:
         await engine.ready()

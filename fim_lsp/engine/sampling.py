@@ -8,7 +8,8 @@ import numpy as np
 from fim_lsp.engine.context import Logits, Run
 from fim_lsp.engine.healing import heal
 from fim_lsp.engine.likelihood import Reader, log_sum_exp
-from fim_lsp.engine.scorer import Distribution, Tokens
+from fim_lsp.engine.odds import Tokens
+from fim_lsp.engine.scorer import Distribution
 from fim_lsp.prompt.encoder import Prompt
 from fim_lsp.prompt.vocabulary import Vocabulary
 

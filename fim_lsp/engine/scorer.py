@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fim_lsp.common import common_start
-from fim_lsp.engine.context import Context, Interrupted, Logits, Run
-from fim_lsp.engine.interface import MAX_CANDIDATES, Task, Usage
+from fim_lsp.engine.context import Context, Logits, Run
+from fim_lsp.engine.interface import MAX_CANDIDATES, Interrupted, Task, Usage
+from fim_lsp.engine.odds import Tokens
 from fim_lsp.engine.places import PLACES, Place, Places
 from fim_lsp.prompt.encoder import Prompt
 
@@ -22,8 +23,6 @@ SEQUENCES = PLACES + 2 * MAX_CANDIDATES
 BATCH_MS = 350.0
 # An aborted batch is lost, so a background batch must fit in a short pause.
 BACKGROUND_BATCH_MS = 160.0
-
-Tokens = tuple[int, ...]
 
 
 class Distribution:
@@ -44,14 +43,17 @@ class Distribution:
 class Scorer:
     def __init__(self, context: Context, prompt_token_ms: float) -> None:
         self._context = context
-        self._places = Places(context)
+        self.places = Places(context)
         self._remembered: OrderedDict[Tokens, Distribution] = OrderedDict()
         self._branches: dict[Tokens, int] = {}
         self._prompt_token_ms = prompt_token_ms
 
-    def begin(self, prompt: Prompt, task: Task, interrupted: Callable[[], bool]) -> Usage:
+    def begin(
+        self, prompt: Prompt, task: Task, interrupted: Callable[[], bool], window: int
+    ) -> Usage:
         """Later calls continue this prompt, and are counted in the result."""
         self._prompt, self._task, self._interrupted = prompt, task, interrupted
+        self._window = window
         self._usage = Usage(prompt_tokens=len(prompt.tokens))
         for sequence in self._branches.values():
             self._context.cut(sequence, 0)
@@ -101,8 +103,8 @@ class Scorer:
 
     def _claim(self, tokens: list[int], keep: int) -> Place:
         room = self._task.candidates * (self._task.max_tokens + SPARE_CELLS)
-        place = self._places.claim(self._prompt.tokens, self._prompt.fixed, room)
-        self._places.cut(place, min(common_start(place.tokens, tokens), keep))
+        place = self.places.claim(self._window, self._prompt.tokens, self._prompt.fixed, room)
+        self.places.cut(place, min(common_start(place.tokens, tokens), keep))
         return place
 
     def _append(self, place: Place, tokens: list[int], outputs: int) -> list[Logits]:

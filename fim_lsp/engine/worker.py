@@ -1,78 +1,92 @@
-"""The engine's process: loads the model, then works on the latest order."""
+"""The engine's process: loads the model, then works on the most urgent order."""
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from queue import SimpleQueue
+from functools import partial
+from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import Protocol
+
+from filelock import FileLock, Timeout
 
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.desk import Desk
+from fim_lsp.engine.host import Host
+from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, ModelInfo, Task
 from fim_lsp.engine.machine import REBUILD
-from fim_lsp.engine.messages import Order, Report, dump, load
+from fim_lsp.engine.meeting import Meeting
+from fim_lsp.engine.messages import Report
 from fim_lsp.errors import UserError
 
-if TYPE_CHECKING:
-    from fim_lsp.engine.local import LocalModel
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def run(self, task: Task, interrupted: Callable[[], bool], window: int) -> Answer: ...
+
+    def release(self, window: int) -> None: ...
 
 
-def read_orders(orders: "SimpleQueue[Order]") -> None:
+def load_model(options: EngineOptions, progress: Progress) -> Model:
+    if options.endpoint:
+        from fim_lsp.engine.remote.model import RemoteModel
+
+        progress(f"Asking {options.endpoint}", 0.0)
+        return RemoteModel(options.endpoint, options.endpoint_model)
     try:
-        for line in sys.stdin.buffer:
-            orders.put(load(line, Order))
-    finally:
-        os._exit(0)  # The server is gone, and the main thread may be deep inside llama.cpp.
-
-
-def load_model(options: EngineOptions, progress: Progress) -> "LocalModel":
-    try:
-        from fim_lsp.engine.local import LocalModel
+        from fim_lsp.engine.offload import load_where_it_fits
     except (ImportError, OSError, RuntimeError) as error:
         raise UserError(
             f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
         ) from error
-    return LocalModel(locate(options.model, progress), options, progress)
+    return load_where_it_fits(locate(options.model, progress), options, progress)
 
 
-def work(model: "LocalModel", orders: "SimpleQueue[Order]", send: Callable[[Report], None]) -> None:
-    from fim_lsp.engine.context import Interrupted
-
+def work(model: Model, desk: Desk, host: Host) -> None:
     while True:
-        order = orders.get()
-        if order.task and orders.empty():
-            try:
-                with suppress(Interrupted):
-                    answer = model.run(order.task, lambda: not orders.empty())
-                    send(Report(order.id, answer=answer))
-            except UserError as error:
-                send(Report(order.id, error=str(error)))
+        job = desk.take()
+        try:
+            if job.task:
+                answer = model.run(job.task, partial(desk.must_yield, job), job.window)
+                host.reply(job.window, Report(job.order, answer=answer))
+            else:
+                model.release(job.window)
+        except Interrupted:
+            job.patient = False  # If it is still wanted, it goes on later from the cache.
+            continue
+        except UserError as error:
+            host.reply(job.window, Report(job.order, error=str(error)))
+        desk.finish(job)
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
-    channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must stay out of the channel.
-
-    def send(report: Report) -> None:
-        channel.write(dump(report))
-        channel.flush()
-
-    options = load(sys.stdin.buffer.readline(), EngineOptions)
-    orders: SimpleQueue[Order] = SimpleQueue()
-    Thread(target=read_orders, args=(orders,), daemon=True).start()
+def main(meeting: Meeting, shared: bool) -> None:
     try:
-        model = load_model(options, lambda step, done: send(Report(progress=(step, done))))
+        # Held until the process ends, however it does.
+        lock = FileLock(meeting.file("lock"), timeout=0)
+        lock.acquire()
+    except Timeout:
+        return None
+    if shared:
+        os.dup2(os.open(meeting.file("log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 2)
+    desk = Desk()
+    host = Host(meeting, desk, shared)
+    host.loop.run_until_complete(host.open())
+    network = Thread(target=host.loop.run_forever, daemon=True)
+    network.start()
+    try:
+        model = load_model(
+            host.options.result(), lambda step, done: host.announce(Report(progress=(step, done)))
+        )
     except UserError as error:
-        send(Report(error=str(error)))
-        os._exit(1)
+        host.announce(Report(error=str(error)))
+        return network.join()
     gc.freeze()  # The vocabulary is not worth sweeping.
-    send(Report(info=model.info))
-    work(model, orders, send)
+    host.announce(Report(info=model.info))
+    return work(model, desk, host)
 
 
 if __name__ == "__main__":
-    main()
+    main(Meeting(Path(sys.argv[1])), sys.argv[2] == "shared")

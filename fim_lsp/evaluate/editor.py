@@ -9,6 +9,7 @@ from fim_lsp.engine.process import Watcher, running_engine
 from fim_lsp.evaluate.humaneval import Filler, Filling, Problem
 from fim_lsp.evaluate.model import describe
 from fim_lsp.evaluate.prompts import Style
+from fim_lsp.evaluate.runs import ModelRecord
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.project import Project
 from fim_lsp.suggest.snapshot import Document, Snapshot
@@ -20,8 +21,6 @@ _LINE_SETS = ("SingleLine", "MultiLine")
 
 @contextmanager
 def editor_path(settings: Settings, watcher: Watcher) -> Iterator[Filler]:
-    path = locate(settings.model, watcher.loading)
-
     async def ask(problem: Problem) -> Filling:
         # In an editor, missing lines are an empty line with the cursor on it.
         text = problem.filled("\n" if problem.task_id.startswith(_LINE_SETS) else "")
@@ -43,9 +42,14 @@ def editor_path(settings: Settings, watcher: Watcher) -> Iterator[Filler]:
             engine = loop.run(stack.enter_async_context(running_engine(settings.engine, watcher)))
             info = loop.run(engine.ready())
             anchor = settings.anchor_lines if settings.layout == "anchored" else None
+            if info.endpoint:  # Its weights cannot be hashed from here.
+                name = f"{info.name} at {info.endpoint}"
+                record = ModelRecord(name=name, sha256="", threads=0, gpu=False)
+            else:
+                record = describe(locate(settings.model, watcher.loading), info.threads, info.gpu)
             yield Filler(
                 lambda _, problem: loop.run(ask(problem)),
-                describe(path, info.threads, info.gpu),
+                record,
                 f"editor, {Style(settings.layout, False, anchor)}",
                 settings.model_dump(exclude={"model"}),
             )

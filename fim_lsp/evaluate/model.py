@@ -57,6 +57,11 @@ class RawModel:
         needs_fim: bool = True,
     ) -> None:
         """`context` is the most tokens that a prompt and its answer may take together."""
+        if options.endpoint:
+            raise UserError(
+                "This measure needs all of a model's logits, which an endpoint does not give. "
+                "Give --model, or run `fim-lsp eval humaneval --fill editor`."
+            )
         path, threads = locate(options.model, progress), options.threads or default_threads()
         weights = Weights(
             path,

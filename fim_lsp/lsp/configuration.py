@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from fim_lsp.catalog.entries import entries
 from fim_lsp.errors import UserError
-from fim_lsp.settings import Settings, check, read_settings_file, settings_file
+from fim_lsp.settings import Settings, check, merge, read_settings_file, settings_file
 
 SECTION = "fim-lsp"
 
@@ -43,15 +43,20 @@ class Configuration:
                 "Workspace settings can name only a model of the catalogue. Give a model file in "
                 f"{settings_file()}, in the initialization options, or with --model."
             )
+        for name in ("endpoint", "endpoint_model"):
+            if changed.pop(name, None) not in (None, self._initial.get(name)):
+                problems.append(
+                    f"Workspace settings cannot set {name}. Give it in {settings_file()}, in the "
+                    "initialization options, or on the command line."
+                )
+        if changed.get("model") == self._initial.get("model"):
+            changed.pop("model", None)  # An echo of the options must not undo their endpoint.
         layers = {
             str(settings_file()): saved,
             "the initialization options": self._initial,
             "the editor's settings": changed,
             "the command line": self._command_line,
         }
-        merged: dict[str, object] = {}
-        for source, values in layers.items():
-            good, bad = check(values, source)
-            merged |= good
-            problems += bad
-        return Settings.model_validate(merged), problems
+        checked = [check(values, source) for source, values in layers.items()]
+        problems += (problem for _, bad in checked for problem in bad)
+        return merge(good for good, _ in checked), problems

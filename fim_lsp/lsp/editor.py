@@ -30,9 +30,11 @@ class Editor:
         self._version = 0
         self._errors: list[str] = []
         client.feature(STATUS)(lambda _: None)
-        client.feature(types.WINDOW_SHOW_MESSAGE)(
-            lambda params: self._errors.append(params.message)
-        )
+        client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self._hear(params))
+
+    def _hear(self, params: types.ShowMessageParams) -> None:
+        if params.type == types.MessageType.Error:
+            self._errors.append(params.message)
 
     async def suggest(
         self, document: Document, cursor: int, trigger: Trigger = Trigger.Automatic
@@ -82,8 +84,10 @@ async def open_editor(settings: Settings, root: Path) -> AsyncIterator[Editor]:
     """Yields once the model is loaded."""
     client = LanguageClient("fim-lsp bench", "1")
     editor = Editor(client)
-    with TemporaryDirectory() as scratch:  # A replay does not belong in the user's statistics.
-        environment = os.environ | {"FIM_LSP_STATS": f"{scratch}/stats.json"}
+    # A replay belongs neither in the user's statistics nor in the engine of their editors.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        own = {"FIM_LSP_STATS": f"{scratch}/stats.json", "FIM_LSP_RUNTIME": scratch}
+        environment = os.environ | own
         await client.start_io(sys.executable, "-P", "-m", "fim_lsp", "serve", env=environment)
         try:
             hello = types.InitializeParams(

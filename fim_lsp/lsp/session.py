@@ -59,7 +59,7 @@ class Session:
             self.status.say(problem)
         if not self._engine or settings.engine != self.settings.engine:
             self.stop()
-            self._engine = EngineProcess(settings.engine, self.status)
+            self._engine = EngineProcess(settings.engine, self.status, shared=True)
         if not self.suggester or settings != self.settings:
             if self.suggester:
                 self.suggester.rest()
@@ -97,6 +97,8 @@ class Session:
             return []
         snapshot = _snapshot(buffer, place)
         self._outcome = Outcome("superseded")
+        if self._engine:
+            self._engine.wake()
         try:
             outcome = await (self.suggester or self.apply_settings()).suggest(snapshot)
         except UserError as error:

@@ -39,6 +39,8 @@ class Status:
         self._end()
         log.info("Loaded %s", info)
         self._notify("ready", model=asdict(info))
+        if info.notice:
+            self.say(info.notice, types.MessageType.Warning)
 
     def failed(self, message: str, final: bool) -> None:
         self._end()
@@ -46,12 +48,12 @@ class Status:
         self._notify("failed" if final else "loading", message=message)
         self.say(message)
 
-    def say(self, message: str) -> None:
+    def say(self, message: str, kind: types.MessageType = types.MessageType.Error) -> None:
         """Once; a fault that comes back with every key must not flood the editor."""
         if message not in self._said:
             self._said.add(message)
             log.error("%s", message)
-            params = types.ShowMessageParams(types.MessageType.Error, f"fim-lsp: {message}")
+            params = types.ShowMessageParams(kind, f"fim-lsp: {message}")
             self._server.window_show_message(params)
 
     def _begin(self, token: str) -> None:

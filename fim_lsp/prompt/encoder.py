@@ -43,7 +43,7 @@ class Encoder:
         # The tail has room of its own, so that typing never moves the window's edges.
         self._tail_room = min(limit // 2, MAX_TAIL_BYTES)
         self._frame_room = limit - self._tail_room - OVERHEAD_TOKENS
-        self._sections = lru_cache(maxsize=8)(self._encode_frame)
+        self._sections = lru_cache(maxsize=16)(self._encode_frame)
 
     def encode(self, hole: Hole) -> Prompt:
         sections = self._sections(hole.frame)

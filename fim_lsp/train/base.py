@@ -1,7 +1,9 @@
 """The model to start from: always a GGUF that has sentinels, so that llama.cpp tokenizes."""
 
+import io
 import re
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 
 SENTINELS = ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
+_BY_TOKEN = ("model.embed_tokens.weight", "lm_head.weight")
 _REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+(?<!\.gguf)")
 
 
@@ -45,12 +48,13 @@ def load(path: Path) -> PreTrainedModel:
             f"Cannot train a {kind} model. Choose one of the Llama or Qwen2 kind, "
             "or write its data with `fim-lsp data` for another trainer."
         )
-    return AutoModelForCausalLM.from_pretrained(  # type: ignore[no-any-return]
-        path.parent,
-        gguf_file=path.name,
-        dtype=torch.float32,
-        quantization_config=GgufConfig(dequantize=True),
-    )
+    with redirect_stderr(io.StringIO()):  # It draws a progress bar across ours.
+        return AutoModelForCausalLM.from_pretrained(
+            path.parent,
+            gguf_file=path.name,
+            dtype=torch.float32,
+            quantization_config=GgufConfig(dequantize=True),
+        )
 
 
 def export(
@@ -66,7 +70,7 @@ def export(
     for key, field in fields.items():
         if not key.startswith("GGUF.") and key not in ("general.architecture", "general.file_type"):
             value = changes[key] if changes and key in changes else field.contents()
-            out.add_key_value(key, value, field.types[0], (field.types[1:] or [None])[0])
+            out.add_key_value(key, value, *field.types[:2])
     weights = ((name, one.detach().float().cpu().numpy()) for name, one in model.named_parameters())
     write_tensors(out, model.config.to_dict(), weights, precision)
 
@@ -97,7 +101,7 @@ def _add_sentinels(source: Path, to: Path) -> None:
     size = changes[f"{model.config.model_type}.vocab_size"] = len(changes["tokenizer.ggml.tokens"])
     model.resize_token_embeddings(size, mean_resizing=False)
     random = np.random.default_rng(0)
-    for weight in {model.get_input_embeddings().weight, model.get_output_embeddings().weight}:
+    for weight in (one for name, one in model.named_parameters() if name in _BY_TOKEN):
         # Near the mean, where they disturb no prediction, but apart, so that they can be told.
         old = weight.data[:-3]
         noise = torch.from_numpy(random.standard_normal((3, old.shape[1]), np.float32))

@@ -7,8 +7,8 @@ from accelerate import Accelerator
 
 def start_accelerator() -> Accelerator:
     """bfloat16 only where the hardware has it; elsewhere it is far slower than float32."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

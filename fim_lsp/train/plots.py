@@ -21,3 +21,18 @@ def plot_loss(history: list[Point], to: Path) -> None:
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.legend(frameon=False)
     figure.savefig(to, dpi=110)
+
+
+def plot_study(results: dict[str, dict[str, list[float]]], to: Path) -> None:
+    figure = Figure((9, 3), layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, measure in zip(panels, ("left_to_right", "infill"), strict=True):
+        for row, losses in enumerate(one[measure] for one in results.values()):
+            axes.plot(losses, [row] * len(losses), "o-", color=COLOURS[0], alpha=0.8)
+        axes.set_yticks(range(len(results)), list(results))
+        axes.set(
+            ylim=(len(results) - 0.5, -0.5), xlabel="Held-out nats a byte; a dot for each seed"
+        )
+        axes.set_title(measure.replace("_", " ").capitalize())
+        axes.grid(color="#e6e6e6")
+    figure.savefig(to, dpi=110)

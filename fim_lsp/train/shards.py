@@ -15,7 +15,8 @@ SHARD_TOKENS = 1 << 22
 
 def write_shards(rows: Iterator[Row], folder: Path, about: Mapping[str, object]) -> int:
     """Returns the number of tokens."""
-    shards, total = [], 0
+    shards: list[dict[str, object]] = []
+    total = 0
     for first in rows:
         shape = max(1, SHARD_TOKENS // len(first.tokens)), len(first.tokens)
         tokens, loss, count = np.empty(shape, np.uint32), np.empty(shape, np.bool), 0

@@ -3,13 +3,10 @@
 import json
 import math
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import count
 from pathlib import Path
-from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -32,10 +29,9 @@ from fim_lsp.train.machine import start_accelerator
 from fim_lsp.train.plots import plot_loss
 from fim_lsp.train.run import Run, choose_run
 from fim_lsp.train.split import Split, split
-from fim_lsp.train.transform import Recipe, Row, Transform
+from fim_lsp.train.stream import endless_rows
+from fim_lsp.train.transform import Recipe, Transform
 
-# Rows are shuffled within so many tokens.
-SHUFFLE_TOKENS = 1 << 19
 PLOT_SECONDS = 30
 CHARS_PER_TOKEN = 3.5
 
@@ -97,7 +93,9 @@ def tune(
             return None
         candidate, (tokens, seconds, _), divergence = result
         before, after = (
-            proof.measure(replace(engine, model=str(path)), parts.gaps, partial(progress, step))
+            proof.measure(
+                replace(engine, model=str(path), endpoint=None), parts.gaps, partial(progress, step)
+            )
             for step, path in (("Judging the base", start), ("Judging the result", candidate))
         )
         judged = proof.compare(parts.gaps, before, after)
@@ -152,7 +150,7 @@ def _train(
                 plot_loss(history, run.plot)
                 plot_at = time.monotonic() + PLOT_SECONDS
 
-    rows = _endless(transform, corpus, parts.train, tuning.seed)
+    rows = endless_rows(transform, corpus, parts.train, tuning.seed)
     history = train(model, rows, schedule, accelerator, report, run.checkpoint)
     accelerator.end_training()
     if not accelerator.is_main_process:
@@ -180,18 +178,3 @@ def _add_lora(model: PreTrainedModel, rank: int, weights: Weights) -> PeftModel:
     lora = get_peft_model(model, config)
     assert isinstance(lora, PeftModel)
     return lora
-
-
-def _endless(transform: Transform, corpus: Corpus, files: list[Path], seed: int) -> Iterator[Row]:
-    """Each pass has another order, and other holes."""
-    random = Random(seed)
-    for epoch in count():
-        pool: list[Row] = []
-        documents = corpus.read(random.sample(files, len(files)))
-        for row in transform.rows(documents, f"{seed} {epoch}"):
-            pool.insert(random.randint(0, len(pool)), row)
-            if len(pool) > SHUFFLE_TOKENS // len(row.tokens):
-                yield pool.pop(random.randrange(len(pool)))
-        if not pool:
-            raise UserError(f"The code in {corpus.root} is gone. Put it back, and run this again.")
-        yield from pool

@@ -15,6 +15,7 @@ import pytest
 
 from fim_lsp.catalog.entries import models_folder
 from tests.editors.nvim_screen import GHOST_COLOUR, HEIGHT, WIDTH, Screen
+from tests.tools import missing
 
 ROOT = Path(__file__).parents[2]
 VERSIONS = ("0.10", "0.12")
@@ -36,8 +37,7 @@ def find_neovim(version):
             said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
             if said.startswith(f"NVIM v{version}."):
                 return str(program)
-    give_up = pytest.fail if os.environ.get("FIM_LSP_REQUIRE_EDITORS") == "1" else pytest.skip
-    return give_up(f"Neovim {version} is neither in .tools/ nor on PATH; .ci/neovim installs it.")
+    return missing(f"Neovim {version}")
 
 
 @contextmanager

@@ -13,6 +13,8 @@ import pytest
 from fim_lsp.settings import Settings
 from tests.editors.vscode_hub import Hub
 from tests.editors.vscode_server import EXTENSION, CodeServer, missing_tool, until, write_json
+from tests.lsp.client import engines
+from tests.tools import missing
 
 if not (MISSING := missing_tool()):
     from playwright.sync_api import expect
@@ -50,8 +52,7 @@ def why(window, reason):
 @pytest.fixture(scope="module")
 def chromium():
     if MISSING:
-        give_up = pytest.fail if os.environ.get("FIM_LSP_REQUIRE_EDITORS") == "1" else pytest.skip
-        give_up(f"The VS Code tests lack {MISSING}; see docs/vscode.md.")
+        missing(MISSING)
     with browser() as running:
         yield running
 
@@ -273,9 +274,9 @@ class TestInUse:
         assert window.saved_text() == PAINTS.replace("▮", f" palette.{ghost}")
 
     def test_says_that_the_engine_died_and_recovers(self, window):
-        (process,) = window.server.language_servers()
-        (engine,) = process.children()
-        engine.kill()
+        assert offer(window, "before.py")
+        for engine in engines(os.environ["FIM_LSP_RUNTIME"]):
+            engine.kill()
         window.notification("The engine died")
         window.wait_for_state("ready")
         assert offer(window, "engine.py")

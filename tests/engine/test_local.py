@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fim_lsp.engine.context import Interrupted
-from fim_lsp.engine.interface import Task
+from fim_lsp.engine.interface import Interrupted, Task
 from fim_lsp.engine.local import LocalModel
 from fim_lsp.engine.places import PLACES
 from fim_lsp.prompt.hole import Budget, Frame, Hole
@@ -91,6 +90,20 @@ def test_going_back_to_another_place_reads_no_frame_again(model):
         model.run(task("        self.y", head, max_tokens=0))
     for head in heads:
         assert model.run(task("        self.y = y", head, max_tokens=0)).usage.prompt_evaluated <= 3
+
+
+def test_a_busy_window_leaves_the_others_their_latest_place(model):
+    def head(window, n):
+        return f"# Window {window}, file {n}\n{HEAD}"
+
+    for window in (1, 2, 3):
+        model.run(task("        self.y", head(window, 0), max_tokens=0), window=window)
+    for n in range(PLACES):
+        model.run(task("        self.y", head(4, n), max_tokens=0), window=4)
+    model.release(3)
+    again = [task("        self.y = y", head(window, 0), max_tokens=0) for window in (1, 2, 3)]
+    read = [model.run(one, window=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
+    assert max(read[:2]) <= 3 < 20 < read[2]
 
 
 def test_a_cancel_stops_a_cold_prompt_within_a_batch_and_keeps_what_was_read(model):

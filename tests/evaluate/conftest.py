@@ -11,6 +11,7 @@ from fim_lsp.cli.evaluate import app
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.settings import load_settings
+from tests.tools import missing
 
 
 def quiet(step, done):
@@ -41,9 +42,7 @@ def model(starter):
 @pytest.fixture(scope="session")
 def bubblewrap():
     if not shutil.which("bwrap"):
-        if os.environ.get("FIM_LSP_REQUIRE_EDITORS") == "1":
-            pytest.fail("bwrap is not on PATH")
-        pytest.skip("needs bubblewrap")
+        missing("bubblewrap")
 
 
 class Repository:

@@ -9,7 +9,8 @@ import threading
 import time
 from concurrent.futures import Future
 from itertools import count
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryFile, mkdtemp
 
 import psutil
 
@@ -27,15 +28,27 @@ def until(condition):
     return result
 
 
+def engines(runtime):
+    commands = ((one, one.info["cmdline"] or []) for one in psutil.process_iter(["cmdline"]))
+    return [
+        process
+        for process, words in commands
+        if "fim_lsp.engine.worker" in words and os.path.dirname(words[-2]) == str(runtime)
+    ]
+
+
 class Client:
-    def __init__(self, *arguments, encoding="utf-16", env=None, cwd=None, **hello):
+    def __init__(self, *arguments, encoding="utf-16", env=None, cwd=None, runtime=None, **hello):
+        """Clients that are given one `runtime` folder share an engine."""
+        self.runtime = runtime or mkdtemp(dir=os.environ.get("FIM_LSP_RUNTIME"))
+        env = {"FIM_LSP_RUNTIME": self.runtime} | (env or {})
         self._log = TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "fim_lsp", "serve", *map(str, arguments)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+            env=os.environ | {name: str(value) for name, value in env.items()},
             cwd=cwd,
         )
         self.encoding, self.received, self.replies = encoding, [], []
@@ -124,7 +137,7 @@ class Client:
         return self
 
     def engine(self):
-        return until(psutil.Process(self.process.pid).children)[0]
+        return max(until(lambda: engines(self.runtime)), key=psutil.Process.create_time)
 
     def idle(self):
         """Waits until neither process uses the CPU."""
@@ -139,7 +152,9 @@ class Client:
 
     def log(self):
         self._log.seek(0)
-        return self._log.read().decode()
+        return self._log.read().decode() + "".join(
+            map(Path.read_text, Path(self.runtime).glob("*.log"))
+        )
 
     def _send(self, message):
         body = json.dumps({"jsonrpc": "2.0"} | message).encode()

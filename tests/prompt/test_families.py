@@ -1,6 +1,5 @@
 """Sentinels are found from the vocabulary: real ones where they can be had, else made-up ones."""
 
-import os
 from pathlib import Path
 
 import gguf
@@ -11,6 +10,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import MARKERS
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Passage
+from tests.tools import missing
 
 # llama.cpp's source has them; .ci/run unpacks them here.
 REAL = Path(__file__).parents[2] / ".tools/vocabularies"
@@ -39,8 +39,8 @@ def made_up(folder, markers, kind=gguf.TokenType.CONTROL, name="model", declared
 
 def real(name):
     path = REAL / f"ggml-vocab-{name}.gguf"
-    if not path.exists() and not os.environ.get("FIM_LSP_REQUIRE_EDITORS"):
-        pytest.skip("the real vocabularies are not unpacked; .ci/run does that")
+    if not path.exists():
+        missing(path.name)
     return Weights(path, vocabulary_only=True)
 
 

@@ -6,9 +6,16 @@ import {
   type TextDocumentPositionParams,
 } from "vscode-languageclient/node";
 
+export interface Model {
+  name: string;
+  gpu: boolean;
+  /** The host that code is sent to; empty if it stays on this machine. */
+  endpoint: string;
+}
+
 export type ServerStatus =
   | { state: "loading"; message: string; percent?: number }
-  | { state: "ready"; model: { name: string; gpu: boolean } }
+  | { state: "ready"; model: Model }
   | { state: "failed"; message: string };
 
 export const STATUS = new NotificationType<ServerStatus>("fim/status");

@@ -3,7 +3,7 @@
 import { ConfigurationTarget, commands, env, type TextDocument, workspace } from "vscode";
 
 export const SECTION = "fim-lsp";
-const ENGINE = ["model", "threads", "gpuLayers"];
+const ENGINE = ["model", "threads", "gpuLayers", "endpoint", "endpointModel"];
 const TUNING = ["eagerness", "latencyMs", "maxTokens", "alternatives", "projectContext"];
 
 /** Never from the workspace: a cloned repository must not choose what is run or loaded. */

@@ -1,4 +1,5 @@
 import { StatusBarAlignment, ThemeColor, window } from "vscode";
+import type { Model } from "./protocol";
 import type { Server } from "./server";
 import { isEnabled } from "./settings";
 import { withoutIcons } from "./text";
@@ -85,7 +86,7 @@ export class StatusBar {
     }
   }
 
-  private lookWhenReady({ name, gpu }: { name: string; gpu: boolean }): Look {
+  private lookWhenReady({ name, gpu, endpoint }: Model): Look {
     const document = window.activeTextEditor?.document;
     if (document && !isEnabled(document)) {
       const tooltip = `Suggestions are switched off for ${document.languageId}.`;
@@ -94,11 +95,16 @@ export class StatusBar {
     const short = name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH - 1)}…` : name;
     const latency = this.latencyMs === undefined ? "" : `${Math.round(this.latencyMs)} ms`;
     const last = latency && ` The last answer took ${latency}.`;
+    const what = endpoint
+      ? `fim-lsp sends your code to ${endpoint}, which runs ${name}.`
+      : `fim-lsp runs ${name} on the ${gpu ? "GPU" : "CPU"}.`;
+    const label = endpoint ? `${short} → ${endpoint}` : short;
+    const resting = endpoint ? "cloud-upload" : "sparkle";
     return {
-      icon: this.thinking ? "loading~spin" : "sparkle",
+      icon: this.thinking ? "loading~spin" : resting,
       state: this.thinking ? "thinking" : "ready",
-      text: latency ? `${short} · ${latency}` : short,
-      tooltip: `fim-lsp runs ${name} on the ${gpu ? "GPU" : "CPU"}.${last}`,
+      text: latency ? `${label} · ${latency}` : label,
+      tooltip: what + last,
     };
   }
 }

@@ -8,6 +8,9 @@ local function check_server()
   if report.state == "ready" then
     local model = report.model
     local where = model.gpu and "the GPU" or "the CPU"
+    if (model.endpoint or "") ~= "" then
+      where = model.endpoint .. ", which your code is sent to"
+    end
     vim.health.ok(("%s is loaded, on %s"):format(model.name, where))
   elseif report.state == "failed" then
     vim.health.error(report.message)

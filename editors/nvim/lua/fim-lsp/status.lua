@@ -18,7 +18,9 @@ function M.text()
   elseif M.thinking then
     return "fim thinking"
   end
-  return "fim " .. server.model.name .. (M.milliseconds and (" %d ms"):format(M.milliseconds) or "")
+  local model = server.model
+  local where = (model.endpoint or "") ~= "" and " → " .. model.endpoint or ""
+  return "fim " .. model.name .. where .. (M.milliseconds and (" %d ms"):format(M.milliseconds) or "")
 end
 
 function M.update(changes)

@@ -1,0 +1,1 @@
+"""A model on a server: llama-server, vLLM or Ollama."""

@@ -1,0 +1,113 @@
+"""The likeliest tokens after a text, from short greedy streams that are remembered."""
+
+import asyncio
+import math
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import aclosing
+from threading import Event, Thread, Timer
+from typing import Any, TypeVar
+
+from fim_lsp.engine.interface import Interrupted, Usage
+from fim_lsp.engine.remote.dialects import PART_OF_A_CHARACTER, Chunk, Dialect, Step
+from fim_lsp.engine.remote.server import Server
+from fim_lsp.engine.remote.text import END
+
+T = TypeVar("T")
+
+REMEMBERED = 2048
+POLL_SECONDS = 0.005
+# Each key cancels the last one's task just before it brings its own.
+GRACE_SECONDS = 0.05
+
+
+class Network:
+    """A loop in a thread of its own, where a request can be dropped at any point."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+
+async def chunks(
+    server: Server, dialect: Dialect, model: str, prompt: str, tokens: int
+) -> AsyncIterator[Chunk]:
+    body = {"model": model, "prompt": prompt} | dialect.body(tokens)
+    with server.explained():
+        async with aclosing(server.stream(dialect.route, body)) as events:
+            async for event in events:
+                yield dialect.read(event)
+
+
+class Forecast:
+    """Has one request out at a time.
+
+    A second would find the slot that holds its prompt busy, and be read from the start in another.
+    So a request in the same frame is waited for, and any other is dropped by disconnecting.
+    """
+
+    def __init__(self, network: Network, stream: Callable[[str], AsyncIterator[Chunk]]) -> None:
+        self._network, self._stream = network, stream
+        self._known: OrderedDict[int, dict[str, float]] = OrderedDict()
+        self._news = Event()
+        self._flight: Future[None] | None = None
+        self._frame: object = None
+        self._hang_up: Timer | None = None
+
+    def after(
+        self, text: str, frame: object, usage: Usage, interrupted: Callable[[], bool]
+    ) -> dict[str, float]:
+        if self._hang_up:
+            self._hang_up.cancel()
+        own = None
+        while True:
+            self._news.clear()
+            landed = not self._flight or self._flight.done()
+            if known := self._known.get(hash(text)):
+                return known
+            if interrupted():
+                if self._flight and not landed:
+                    self._hang_up = Timer(GRACE_SECONDS, self._flight.cancel)
+                    self._hang_up.start()
+                raise Interrupted
+            if own and landed:
+                own.result()
+                return {END: 1e-9}  # The server had nothing whole to say.
+            if landed or self._frame != frame:
+                if self._flight:
+                    self._flight.cancel()
+                self._flight = own = self._network.start(self._follow(text, usage))
+                self._flight.add_done_callback(lambda _: self._news.set())
+                self._frame = frame
+            self._news.wait(POLL_SECONDS)
+
+    async def _follow(self, text: str, usage: Usage) -> None:
+        counted, held = False, list[Step]()
+        async for chunk in self._stream(text):
+            if chunk.prompt and not counted:
+                counted, usage.prompt_tokens = True, usage.prompt_tokens or chunk.prompt[0]
+                usage.prompt_evaluated += chunk.prompt[0] - chunk.prompt[1]
+            held += chunk.steps
+            chosen = [step.chosen for step in held]
+            if END not in chosen and "".join(chosen) != chunk.text:
+                if not chunk.text and not chunk.ended:
+                    continue
+                # A character came in several tokens, which count as one.
+                odds = math.prod(step.probabilities[step.chosen] for step in held)
+                held = [Step(chunk.text, {chunk.text: odds})]
+            for step in [*held, *[Step(END, {END: 1.0})] * chunk.ended]:
+                usage.answer_evaluated += 1
+                self._remember(text, step)
+                text += step.chosen or "\0"  # Nothing after an end is ever asked for.
+            held = []
+
+    def _remember(self, text: str, step: Step) -> None:
+        whole = {t: p for t, p in step.probabilities.items() if PART_OF_A_CHARACTER not in t}
+        self._known.setdefault(hash(text), whole)
+        if len(self._known) > REMEMBERED:
+            self._known.popitem(last=False)
+        self._news.set()

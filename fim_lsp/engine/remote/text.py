@@ -1,0 +1,71 @@
+"""Prompts as text, for servers whose tokenizer is not here."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+
+from fim_lsp.prompt.families import MARKERS, Family
+from fim_lsp.prompt.vocabulary import Vocabulary
+
+# Stands for any token that ends an answer.
+END = ""
+# What a server may read as a control token.
+CONTROL = re.compile(
+    "|".join(re.escape(marker.removeprefix("▁")) for marker in sorted(MARKERS))
+    + r"|<[|｜][^\s<>]{1,60}[|｜]>|</?s>|<(?:unk|pad|[be]os|reponame|gh_stars|(?:start|end)_of_turn"
+    + r"|(?:fim|issue|jupyter|commit|pr)_\w{1,30})>|\[/?INST\]"
+)
+_GAP = "\u200b"
+_SIGNS = r"(?:[^\w\s]|_)"
+# The ends of a text that a tokenizer might join to what follows; the longer is tried first.
+_LOOSE_ENDS = (
+    re.compile(rf"(?: ?{_SIGNS}*(?:[^\W\d_]+|\n\s*)| ?{_SIGNS}+|\s+)\Z"),
+    re.compile(r"(?: ?[^\W\d_]+|\s+)\Z"),
+)
+MAX_LOOSE_CHARS = 40
+
+
+def defuse(text: str) -> str:
+    """A server finds control tokens by their spelling, so a zero-width space goes into each."""
+    return CONTROL.sub(lambda found: found[0][0] + _GAP + found[0][1:], text)
+
+
+def restore(text: str) -> str:
+    """The model may copy what `defuse` wrote."""
+    return re.sub(rf"(?:^|(?<=[<\[])){_GAP}", "", text)
+
+
+def loose_ends(typed: str) -> list[str]:
+    """What healing might take off, longest first."""
+    found = (pattern.search(typed[-MAX_LOOSE_CHARS:]) for pattern in _LOOSE_ENDS)
+    return list(dict.fromkeys([*(end[0] for end in found if end), ""]))
+
+
+class Lexicon(Vocabulary):
+    """Bytes and sentinels, which spell the prompt, and each token that the server has named."""
+
+    def __init__(self, family: Family) -> None:
+        controls = {spelling: 256 + i for i, spelling in enumerate([END, *family.tokens])}
+        self._pieces = [bytes([byte]) for byte in range(256)] + [one.encode() for one in controls]
+        super().__init__(list, self._pieces, controls)
+
+    def learn(self, text: str) -> int:
+        """The id of a token that the server named."""
+        if text == END:
+            return self.controls[END]
+        piece = text.encode(errors="replace")
+        at = bisect_left(self._sorted_pieces, piece)
+        if self._sorted_pieces[at : at + 1] != [piece]:
+            self._sorted_pieces.insert(at, piece)
+            self._sorted_ids = np.insert(self._sorted_ids, at, len(self._pieces))
+            self._pieces.append(piece)
+        return int(self._sorted_ids[at])
+
+    def spell(self, tokens: Iterable[int]) -> str:
+        """The one way in which text leaves the machine."""
+        runs = groupby(tokens, self.control_ids.__contains__)
+        texts = ((control, self.decode(run).decode(errors="ignore")) for control, run in runs)
+        return "".join(text if control else defuse(text) for control, text in texts)
