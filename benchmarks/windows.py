@@ -65,7 +65,7 @@ class Window:
 
 
 def switch(windows):
-    """Each window has a wide prompt. One key in each, by turns, should read no more than that key."""
+    """One edit in each window by turns should read no more than that edit."""
     read = []
     for window in windows * 5:
         window.client.complete(f"{window.above}value{'_x' * (1 + len(read) // 4)} = ▮\n", AUTOMATIC)
@@ -91,8 +91,9 @@ def soak(windows, model, runtime, keys):
         if rng.randrange(CLOSES) == 0 and number:
             window.settle(counts)
             window.type()  # It goes with a request at hand.
-            window.client.process.kill() if rng.random() < 0.5 else window.client.process.stdin.close()
-            window.client.process.wait(WAIT)
+            server = window.client.process
+            rng.choice([server.kill, server.stdin.close])()
+            server.wait(WAIT)
             windows[number] = Window(model, runtime, window.word)
             counts["editors closed"] += 1
         if (key + 1) % (keys // 10) == 0:

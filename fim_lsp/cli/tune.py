@@ -85,7 +85,7 @@ def _show(report: "Report") -> None:
     typer.echo(
         f"Trained on {report.tokens:,} tokens of {report.files:,} files in "
         f"{report.seconds / 60:.1f} minutes. Judged on {proof.holes} holes in "
-        f"{report.held_out_files:,} other files.\n"
+        f"{len(report.held_out):,} other files.\n"
     )
     table = Table("", "Before", "After", "Change, 95% interval", box=None, pad_edge=False)
     for column in table.columns[1:]:
@@ -106,4 +106,4 @@ def _show(report: "Report") -> None:
         typer.echo(
             f'\nIt is better. Use it with --model {report.name}, or model = "{report.name}".'
         )
-    typer.echo(f"The model and its loss plot are in {report.folder}")
+    typer.echo(f"The model, its loss plot and its report are in {report.folder}")

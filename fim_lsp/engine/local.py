@@ -33,6 +33,7 @@ CACHE_MS = 12_000
 # A machine that reads fewer in that time gets the smallest wide prompts.
 QUICK_CELLS = 10_240
 TIMING_MS = 100
+SLOW_MS = 2000
 
 
 class LocalModel:
@@ -45,8 +46,10 @@ class LocalModel:
         self.vocabulary = weights.vocabulary
         self.context = Context(weights, cells, SEQUENCES, threads)
         # Small batches are not cheap on a CPU, and how dear they are differs from one to another.
-        many = self.context.batch_tokens // 4
-        self.batch_ms = {size: self._time_batch(size) for size in (1, 2, 4, 8, many)}
+        self.batch_ms = {size: self._time_batch(size) for size in (1, 2, 4, 8)}
+        # A very slow machine is spared the large batch, which would hold up the start.
+        many = self.context.batch_tokens // 4 if self.batch_ms[8] < SLOW_MS else 8
+        self.batch_ms[many] = self.batch_ms.get(many) or self._time_batch(many)
         self.info = ModelInfo(
             name=path.stem,
             family=weights.family.name,

@@ -10,7 +10,7 @@ from llama_cpp._ctypes_extensions import load_shared_library
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.local import LocalModel
-from fim_lsp.engine.weights import Weights
+from fim_lsp.engine.weights import Weights, start_llama
 from fim_lsp.errors import UserError
 
 # ggml's numbers for a GPU with memory of its own, and for an integrated one.
@@ -22,6 +22,7 @@ RESERVE_BYTES = 512 << 20
 
 def free_gpu_bytes() -> int | None:
     """None without a GPU. llama-cpp-python does not wrap these functions."""
+    start_llama()
     libraries = Path(llama._base_path)
     registry, base = (load_shared_library(name, libraries) for name in ("ggml", "ggml-base"))
     registry.ggml_backend_dev_get.restype = ctypes.c_void_p

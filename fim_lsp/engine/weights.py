@@ -27,6 +27,11 @@ def _keep_errors(level: int, text: bytes, _: object) -> None:
         _errors.append(text.decode(errors="replace").strip().rpartition(": ")[2])
 
 
+def start_llama() -> None:
+    llama.llama_log_set(_keep_errors, ctypes.c_void_p())
+    llama.llama_backend_init()
+
+
 def first_error() -> str:
     """Why llama.cpp's last call failed."""
     cause = _errors[0] if _errors else "llama.cpp gave no reason"
@@ -47,8 +52,7 @@ class Weights:
             progress(done)
             return True
 
-        llama.llama_log_set(_keep_errors, ctypes.c_void_p())
-        llama.llama_backend_init()
+        start_llama()
         # SentencePiece would put a space before every section of the prompt.
         overrides = (llama.llama_model_kv_override * 2)()
         overrides[0].tag = llama.LLAMA_KV_OVERRIDE_TYPE_BOOL

@@ -56,7 +56,7 @@ class Report:
     name: str
     folder: str
     files: int
-    held_out_files: int
+    held_out: list[str]
     left_out: dict[str, int]
     tokens: int
     seconds: float
@@ -99,7 +99,8 @@ def tune(
             for step, path in (("Judging the base", start), ("Judging the result", candidate))
         )
         judged = proof.compare(parts.gaps, before, after)
-        sizes = len(parts.train), len(parts.held), left_out
+        held = [file.relative_to(corpus.root).as_posix() for file in parts.held]
+        sizes = len(parts.train), held, left_out
         report = Report(run.name, str(run.folder), *sizes, tokens, seconds, divergence, judged)
         (run.folder / "report.json").write_text(json.dumps(asdict(report), indent=2) + "\n")
         candidate.replace(run.model)

@@ -20,7 +20,8 @@ function M.text()
   end
   local model = server.model
   local where = (model.endpoint or "") ~= "" and " → " .. model.endpoint or ""
-  return "fim " .. model.name .. where .. (M.milliseconds and (" %d ms"):format(M.milliseconds) or "")
+  local latency = M.milliseconds and (" %d ms"):format(M.milliseconds) or ""
+  return "fim " .. model.name .. where .. latency
 end
 
 function M.update(changes)
