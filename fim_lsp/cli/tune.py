@@ -26,7 +26,9 @@ def tune(
     ] = None,
     name: Annotated[str | None, typer.Option(help="By default after the folder.")] = None,
     minutes: Annotated[float, typer.Option(min=0.01, help="The most time for training.")] = 10,
-    epochs: Annotated[float, typer.Option(min=0.001, help="The most passes over the code.")] = 4,
+    epochs: Annotated[
+        float, typer.Option(min=0.001, max=1e6, help="The most passes over the code.")
+    ] = 4,
     full: Annotated[bool, typer.Option("--full", help="Train every weight, not LoRA.")] = False,
     rank: Annotated[int, typer.Option(min=1, max=512, help="Of LoRA.")] = 16,
     learning_rate: Annotated[
@@ -54,6 +56,8 @@ def tune(
         layouts, spans, context=context, fim_rate=fim_rate, level=level, loss=loss
     )
     shared.require_training()
+    from torch import OutOfMemoryError
+
     from fim_lsp.train import tune as training
 
     settings = load_settings(model=model)
@@ -72,6 +76,8 @@ def tune(
     with progress_bar() as bar:
         try:
             report = training.tune(code, name, tuning, precision, settings.engine, bar.logging)
+        except OutOfMemoryError as error:
+            raise UserError("The GPU is out of memory. Lower --batch or --context.") from error
         except OSError as error:
             raise UserError(f"Training stopped: {error}. Mend that, and run this again.") from error
     if report and as_json:

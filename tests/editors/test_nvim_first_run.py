@@ -7,6 +7,7 @@ import pytest
 
 from tests.editors.nvim_editor import ROOT, STARTER, VERSIONS, neovim, other_plugin, plugin
 from tests.editors.nvim_snippets import paints
+from tests.remote.servers import llama_server
 
 PACK = "vim.pack.add({{ '{url}' }}, {{ confirm = false }}) require('fim-lsp').setup({options})"
 LAZY = """
@@ -42,6 +43,15 @@ def test_a_plugin_manager_installs_it(starter, tmp_path, repository, manager, ve
         completes(editor)
         editor.command("help :FimLsp")
         editor.read("Name the cause of the last silence")
+
+
+def test_it_completes_from_an_endpoint_and_says_so(starter, tmp_path):
+    with llama_server(starter) as url:
+        config = plugin(f"{{ settings = {{ endpoint = '{url}', latency_ms = 2000 }} }}")
+        with neovim("0.12", tmp_path, config) as editor:
+            completes(editor)
+            editor.command("set statusline=%{v:lua.require'fim-lsp'.status()}")
+            editor.read(f"→ {url.removeprefix('http://')}")
 
 
 @pytest.mark.parametrize("version", VERSIONS)

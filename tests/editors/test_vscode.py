@@ -14,6 +14,7 @@ from fim_lsp.settings import Settings
 from tests.editors.vscode_hub import Hub
 from tests.editors.vscode_server import EXTENSION, CodeServer, missing_tool, until, write_json
 from tests.lsp.client import engines
+from tests.remote.servers import llama_server
 from tests.tools import missing
 
 if not (MISSING := missing_tool()):
@@ -280,6 +281,19 @@ class TestInUse:
         window.notification("The engine died")
         window.wait_for_state("ready")
         assert offer(window, "engine.py")
+
+    def test_shows_that_code_goes_to_an_endpoint(self, window, starter):
+        with llama_server(starter) as url:
+            window.server.configure(STARTER | {"fim-lsp.endpoint": url})
+            expect(window.status).to_contain_text(
+                f"→ {url.removeprefix('http://')}", timeout=60_000
+            )
+            ghost = offer(window, "remote.py")
+            window.press("Tab")
+            assert window.saved_text() == PAINTS.replace("▮", f" {ghost}")
+            window.server.configure(STARTER)
+            expect(window.status).not_to_contain_text("→")
+            window.wait_for_state("ready")
 
     def test_gives_up_on_a_server_that_cannot_start(self, window, tmp_path):
         broken = tmp_path / "broken"

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import Future
@@ -20,6 +21,8 @@ REMEMBERED = 2048
 POLL_SECONDS = 0.005
 # Each key cancels the last one's task just before it brings its own.
 GRACE_SECONDS = 0.05
+# An earlier request is not waited for beyond this; its connection may have died unnoticed.
+STUCK_SECONDS = 10
 
 
 class Network:
@@ -56,12 +59,13 @@ class Forecast:
         self._news = Event()
         self._flight: Future[None] | None = None
         self._frame: object = None
+        self._sent_at = 0.0
         self._hang_up: Timer | None = None
 
     def after(
         self, text: str, frame: object, usage: Usage, interrupted: Callable[[], bool]
     ) -> dict[str, float]:
-        if self._hang_up:
+        if self._hang_up and frame == self._frame:
             self._hang_up.cancel()
         own = None
         while True:
@@ -77,12 +81,13 @@ class Forecast:
             if own and landed:
                 own.result()
                 return {END: 1e-9}  # The server had nothing whole to say.
-            if landed or self._frame != frame:
+            stuck = not own and time.monotonic() > self._sent_at + STUCK_SECONDS
+            if landed or stuck or self._frame != frame:
                 if self._flight:
                     self._flight.cancel()
                 self._flight = own = self._network.start(self._follow(text, usage))
                 self._flight.add_done_callback(lambda _: self._news.set())
-                self._frame = frame
+                self._frame, self._sent_at = frame, time.monotonic()
             self._news.wait(POLL_SECONDS)
 
     async def _follow(self, text: str, usage: Usage) -> None:
