@@ -13,6 +13,21 @@ ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
 _Q8_BLOCK = 32
 
 
+def round_at_random(weight: Matrix, random: np.random.Generator) -> Matrix:
+    """Onto Q8_0's grid, up or down by chance, so that on average nothing is lost.
+
+    A weight that was read from Q8_0 lies on the grid, and tuning moves it by less than a step.
+    Rounding to the nearest would put it back, and undo much of what was learnt.
+    """
+    if weight.ndim == 1 or weight.shape[1] % _Q8_BLOCK:
+        return weight
+    blocks = weight.reshape(-1, _Q8_BLOCK)
+    step = np.maximum(np.abs(blocks).max(axis=1, keepdims=True) / 127, 1e-30)
+    steps = np.floor(blocks / step + random.random(blocks.shape, np.float32)).clip(-127, 127)
+    rounded: Matrix = (steps * step).reshape(weight.shape)
+    return rounded
+
+
 def write_tensors(
     out: gguf.GGUFWriter,
     config: Mapping[str, Any],

@@ -15,7 +15,7 @@ from transformers import AutoModelForCausalLM, GgufConfig, PreTrainedModel
 from fim_lsp.catalog.checkpoint import Checkpoint
 from fim_lsp.catalog.fetch import download
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, write_tensors
+from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, round_at_random, write_tensors
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 
@@ -72,6 +72,9 @@ def export(
             value = changes[key] if changes and key in changes else field.contents()
             out.add_key_value(key, value, *field.types[:2])
     weights = ((name, one.detach().float().cpu().numpy()) for name, one in model.named_parameters())
+    if precision == "q8_0":
+        random = np.random.default_rng(0)
+        weights = ((name, round_at_random(weight, random)) for name, weight in weights)
     write_tensors(out, model.config.to_dict(), weights, precision)
 
 

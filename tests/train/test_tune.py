@@ -101,6 +101,19 @@ def test_the_gguf_agrees_with_the_checkpoint(tmp_path, kind, tied):
         agreement.check(loaded, made, tokens, "")
 
 
+def test_a_small_change_to_a_quantized_model_survives_export(tmp_path):
+    checkpoint(tmp_path / "base")
+    made = base.prepare(str(tmp_path / "base"), tmp_path / "made.gguf", lambda *_: None)
+    base.export(base.load(made), made, tmp_path / "q8.gguf", "q8_0")
+    model = base.load(tmp_path / "q8.gguf")
+    weight = model.model.layers[0].mlp.up_proj.weight.data
+    old, change = weight.clone(), 0.1 * weight.std() / 64 * torch.randn(weight.shape)
+    weight += change
+    base.export(model, made, tmp_path / "tuned.gguf", "q8_0")
+    kept = base.load(tmp_path / "tuned.gguf").model.layers[0].mlp.up_proj.weight.data - old
+    assert float((kept * change).sum() / (change**2).sum()) == pytest.approx(1, abs=0.2)
+
+
 def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
     checkpoint(tmp_path / "base")
     words = ["tune", code, "--model", tmp_path / "base", *QUICK, "--epochs", 0.1, "--name"]
