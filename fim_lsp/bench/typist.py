@@ -34,14 +34,15 @@ class Stretch:
     def keys(self) -> Iterator[tuple[Document, int, str]]:
         """Before each key: the document, the cursor, and the line that the typist has in mind."""
         whole = self.document
-        lines = whole.text.split("\n")
+        # Opened anew: as an edit, taking the lines out would be a deletion, which gets no answer.
+        uri, lines = f"{whole.uri}#{self.row}", whole.text.split("\n")
         below = "".join(f"\n{line}" for line in lines[self.row + LINES_PER_SITE :])
         for row in range(self.row, self.row + LINES_PER_SITE):
             line, above = lines[row].rstrip(), "".join(f"{line}\n" for line in lines[:row])
             for column in range(len(indentation(line)), len(line)):
                 closers = scan(line[:column], whole.language, Nesting()).owed
                 text = above + line[:column] + closers + below
-                document = Document(whole.uri, whole.language, text, path=whole.path)
+                document = Document(uri, whole.language, text, path=whole.path)
                 yield document, len(above) + column, line
 
 

@@ -91,7 +91,7 @@ def _show(report: "Report") -> None:
     typer.echo(
         f"Trained on {report.tokens:,} tokens of {report.files:,} files in "
         f"{report.seconds / 60:.1f} minutes. Judged on {proof.holes} holes in "
-        f"{len(report.held_out):,} other files.\n"
+        f"held-out code ({len(report.held_out):,} of the files).\n"
     )
     table = Table("", "Before", "After", "Change, 95% interval", box=None, pad_edge=False)
     for column in table.columns[1:]:

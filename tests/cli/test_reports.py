@@ -5,8 +5,9 @@ import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from fim_lsp.bench.typist import gain
+from fim_lsp.bench.typist import choose_stretches, gain
 from fim_lsp.engine import machine
+from fim_lsp.lsp.buffer import path_of
 from fim_lsp.stats import Tally, add_to_stats
 from fim_lsp.suggest.snapshot import Edit
 from tests.cli.test_complete import run
@@ -53,6 +54,14 @@ def test_bench_says_what_is_wrong(starter, tmp_path):
     )
     (tmp_path / "bad.gguf").write_text("?")
     assert "whole GGUF" in run("bench", tmp_path, "--model", tmp_path / "bad.gguf").stderr
+
+
+def test_each_site_of_a_file_is_a_document_of_its_own(tmp_path):
+    (tmp_path / "a.py").write_text(CODE)
+    stretches = choose_stretches([tmp_path / "a.py"], 3, 0)
+    uris = {document.uri for one in stretches for document, _, _ in one.keys()}  # noqa: SIM118
+    assert len(uris) == 3
+    assert set(map(path_of, uris)) == {tmp_path / "a.py"}
 
 
 def test_only_a_leading_part_of_the_line_saves_keys():

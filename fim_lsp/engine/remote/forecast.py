@@ -18,6 +18,8 @@ from fim_lsp.engine.remote.text import END
 T = TypeVar("T")
 
 REMEMBERED = 2048
+# Servers hold a character back until it is whole, which may take this many tokens.
+CHARACTER_TOKENS = 8
 POLL_SECONDS = 0.005
 # Each key cancels the last one's task just before it brings its own.
 GRACE_SECONDS = 0.05
@@ -53,8 +55,11 @@ class Forecast:
     So a request in the same frame is waited for, and any other is dropped by disconnecting.
     """
 
-    def __init__(self, network: Network, stream: Callable[[str], AsyncIterator[Chunk]]) -> None:
-        self._network, self._stream = network, stream
+    def __init__(
+        self, network: Network, stream: Callable[[str, int], AsyncIterator[Chunk]], tokens: int
+    ) -> None:
+        """Each request asks `stream` for so many tokens."""
+        self._network, self._stream, self._tokens = network, stream, tokens
         self._known: OrderedDict[int, dict[str, float]] = OrderedDict()
         self._news = Event()
         self._flight: Future[None] | None = None
@@ -85,14 +90,19 @@ class Forecast:
             if landed or stuck or self._frame != frame:
                 if self._flight:
                     self._flight.cancel()
-                self._flight = own = self._network.start(self._follow(text, usage))
+                self._flight = own = self._network.start(self._fetch(text, usage))
                 self._flight.add_done_callback(lambda _: self._news.set())
                 self._frame, self._sent_at = frame, time.monotonic()
             self._news.wait(POLL_SECONDS)
 
-    async def _follow(self, text: str, usage: Usage) -> None:
+    async def _fetch(self, text: str, usage: Usage) -> None:
+        await self._follow(text, self._tokens, usage)
+        if hash(text) not in self._known:
+            await self._follow(text, CHARACTER_TOKENS, usage)
+
+    async def _follow(self, text: str, tokens: int, usage: Usage) -> None:
         counted, held = False, list[Step]()
-        async for chunk in self._stream(text):
+        async for chunk in self._stream(text, tokens):
             if chunk.prompt and not counted:
                 counted, usage.prompt_tokens = True, usage.prompt_tokens or chunk.prompt[0]
                 usage.prompt_evaluated += chunk.prompt[0] - chunk.prompt[1]

@@ -1,9 +1,11 @@
 """Answers tasks from a server, with the prompt, healing and stopping rules of a local model."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -24,10 +26,9 @@ from fim_lsp.prompt.families import find_family
 from fim_lsp.prompt.hole import Budget, Hole
 
 BYTES_PER_TOKEN = 4
-# A request writes for about this long. One that runs to its end keeps its connection.
+# A request writes for this long, or for a round trip. The next must wait for its end.
 REQUEST_MS = 40
-# A character may take four tokens.
-REQUEST_TOKENS = (4, 32)
+MAX_REQUEST_TOKENS = 32
 TIMED_LINES = 12
 
 
@@ -63,11 +64,9 @@ class RemoteModel:
     def __init__(self, url: str, name: str | None) -> None:
         self._server, network = Server(url), Network()
         network.start(self._connect(name)).result()
-        least, most = REQUEST_TOKENS
-        tokens = min(max(int(REQUEST_MS / self.info.answer_token_ms), least), most)
-        self._forecast = Forecast(
-            network, lambda text: chunks(self._server, self._dialect, self._name, text, tokens)
-        )
+        stream = partial(chunks, self._server, self._dialect, self._name)
+        tokens = math.ceil(max(REQUEST_MS, self._round_trip_ms) / self.info.answer_token_ms)
+        self._forecast = Forecast(network, stream, min(tokens, MAX_REQUEST_TOKENS))
 
     def release(self, window: int) -> None:
         """It has one window, and ends with it."""
@@ -116,6 +115,7 @@ class RemoteModel:
         self._encoder = Encoder(self._lexicon, family, int(limit))
         await self._time("1")  # Ollama loads the model only now.
         near, _, few = await self._time("2")
+        self._round_trip_ms = near
         # The start is new, so that no cache holds it.
         lines = (f"n{row} = {row}\n" for row in range(TIMED_LINES))
         far, step, many = await self._time(f"{secrets.token_hex(4)} = 0\n{''.join(lines)}")
