@@ -109,5 +109,5 @@ def train(
             torch.save(state, partial)
             partial.replace(checkpoint)
             save_at = time.monotonic() + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
-    model.eval()  # type: ignore[no-untyped-call]
+    model.eval()
     return history
