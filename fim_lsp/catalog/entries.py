@@ -3,7 +3,6 @@
 import os
 import shutil
 import tomllib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -23,8 +22,7 @@ class Entry:
     gigabytes: float
     licence: str
     use: str
-    # Merged into the repository's weights, in this order.
-    adapters: Sequence[str] = ()
+    adapter: str | None = None
 
     @property
     def path(self) -> Path:
