@@ -7,7 +7,6 @@ import typer
 from pydantic import ValidationError
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.extras import require
 
 if TYPE_CHECKING:
     from fim_lsp.train.transform import Recipe
@@ -28,6 +27,8 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives t
 
 
 def require_training() -> None:
+    from fim_lsp.evaluate.extras import require
+
     for module in ("torch", "peft", "matplotlib", "diff_match_patch"):
         require(module, "Training", "train")
 

@@ -56,7 +56,7 @@ def neovim(version, home, config, **environment):
     try:
         nvim.ui_attach(WIDTH, HEIGHT, True, ext_linegrid=True)
         editor.wait(lambda: editor.lua("return vim.v.vim_did_enter") == 1)
-        nvim.chdir(str(home))
+        nvim.api.set_current_dir(str(home))  # `nvim.chdir` would move this process too.
         yield editor
     finally:
         editor.kill()

@@ -121,7 +121,9 @@ class TestInUse:
         marked = rows(pattern, "white = ▮").replace("\n", "\r\n")
         window.open("crlf.py", marked)
         window.press("Alt+\\")
-        ghost = window.wait_for_ghost()
+        # The lines below may be drawn a frame before the first.
+        until(lambda: window.ghost().partition("\n")[0], "the first line")
+        ghost = window.ghost()
         first, _, rest = ghost.partition("\n")
         assert rest
         window.press("Control+ArrowDown")

@@ -47,7 +47,9 @@ def test_a_change_takes_effect_but_cannot_name_a_file(starter, tmp_path):
         assert "only a model of the catalogue" in message
         change(model="starter")
         assert client.complete(ADD)
-        assert client.engine() != engine
+        states = [status["state"] for status in client.heard("fim/status")]
+        assert states.count("ready") == 2
+        assert client.engine() == engine  # The name stands for the same file.
 
 
 def test_a_language_is_known_by_the_editors_id(starter):

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.lsp.client import AUTOMATIC, WAIT, Client, until
 from tests.lsp.test_process import ADD, works
 from tests.remote import servers
 
+SHAPES = Path(__file__).parents[2] / "examples" / "shapes.py"
 ROWS = "".join(f"{name}_paint = palette.lookup({name})\n" for name in ("red", "blue", "green"))
 OPTIONS = {"max_tokens": 16, "alternatives": 1, "latency_ms": 2000}
 
@@ -156,10 +158,7 @@ def test_the_commands_take_an_endpoint(llama, tmp_path, bubblewrap):  # noqa: F8
         return run(*words, "--endpoint", llama, "--json", env=env)
 
     (tmp_path / "a.py").write_text("one = add(1, 2)\ntwo = add(1, 3)\n")
-    assert (
-        json.loads(command("complete", "examples/shapes.py:7:26").stdout)["text"]
-        == " * self.height"
-    )
+    assert json.loads(command("complete", f"{SHAPES}:7:26").stdout)["text"] == " * self.height"
     assert json.loads(command("bench", tmp_path, "--sites", 1).stdout)["fim-lsp"]["keys"] == 30
     task = {"task_id": "t/0", "entry_point": "add", "prompt": "def add(a, b):\n    return a +"}
     task |= {
