@@ -13,6 +13,7 @@ import os
 import secrets
 import socket
 import sys
+import warnings
 from asyncio import StreamReader, StreamWriter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -38,7 +39,8 @@ def shared_folder() -> Path | None:
     """None where there is none that belongs to this user alone."""
     try:
         chosen = os.environ.get("FIM_LSP_RUNTIME")
-        folder = Path(chosen or user_runtime_path("fim-lsp", appauthor=False)).absolute()
+        with warnings.catch_warnings(action="ignore"):  # That it falls back to /tmp is no fault.
+            folder = Path(chosen or user_runtime_path("fim-lsp", appauthor=False)).absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if sys.platform == "win32":
             return folder
