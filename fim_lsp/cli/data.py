@@ -26,6 +26,7 @@ def data(
     """Write a folder of code as FIM training data, in a model's tokens, for any trainer."""
     from fim_lsp.engine.weights import Weights
     from fim_lsp.evaluate.output import new_folder
+    from fim_lsp.evaluate.sources import explain_left_out
     from fim_lsp.train.corpus import Corpus
     from fim_lsp.train.shards import write_shards
     from fim_lsp.train.transform import Transform
@@ -46,4 +47,5 @@ def data(
         )
         about = {"model": path.stem, "eot": weights.end, "seed": seed, **recipe.model_dump()}
         tokens = write_shards(rows, folder, about)
-    typer.echo(f"Wrote {tokens:,} tokens of {len(files):,} files to {out}{corpus.explain()}")
+    left_out = explain_left_out(corpus.left_out)
+    typer.echo(f"Wrote {tokens:,} tokens of {len(files):,} files to {out}{left_out}")

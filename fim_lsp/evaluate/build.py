@@ -15,7 +15,7 @@ from fim_lsp.evaluate.history import Change, Commit, History
 from fim_lsp.evaluate.hunks import examples
 from fim_lsp.evaluate.output import new_folder
 from fim_lsp.evaluate.real_fim import FILES, Example
-from fim_lsp.evaluate.sources import LeftOut, Sources, source_text
+from fim_lsp.evaluate.sources import LeftOut, Sources, explain_left_out, source_text
 
 
 @dataclass
@@ -91,9 +91,8 @@ def _versions(history: History, change: Change) -> tuple[str, str]:
 
 
 def _why_none(repository: Path, counts: Counts) -> str:
-    reasons = ", ".join(f"{reason}: {count}" for reason, count in counts.left_out.most_common())
     cure = "Run `git fetch --unshallow` there" if counts.shallow else "Widen the dates"
     return (
         f"The {counts.commits} chosen commits of {repository} give no example"
-        f"{f' (left out: {reasons})' if reasons else ''}. {cure}, or choose another repository."
+        f"{explain_left_out(counts.left_out)}. {cure}, or choose another repository."
     )

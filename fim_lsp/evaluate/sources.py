@@ -1,6 +1,7 @@
 """Which files are code that somebody wrote; by default in Real-FIM-Eval's twelve languages."""
 
 import re
+from collections import Counter
 from collections.abc import Container
 from functools import lru_cache
 from pathlib import Path
@@ -38,6 +39,12 @@ _MARKED = re.compile(r"^([^#!\s]\S*)\s.*?(?<!\S)(-?)linguist-(?:generated|vendor
 
 class LeftOut(Exception):
     """Its one argument is the reason, as the counts name it."""
+
+
+def explain_left_out(counts: Counter[str]) -> str:
+    """To follow a message; empty if nothing was."""
+    reasons = ", ".join(f"{reason}: {count}" for reason, count in counts.most_common())
+    return f" (left out: {reasons})" if reasons else ""
 
 
 class Sources:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder, Source
+from fim_lsp.evaluate.sources import explain_left_out
 from fim_lsp.syntax.languages import LANGUAGES
 
 
@@ -30,14 +31,9 @@ class Corpus:
                     seen.add(digest)
                     yield file, source
         if not seen:
-            raise UserError(
-                f"{self.root} has no code to learn from{self.explain()}. Choose another folder."
-            )
+            why = explain_left_out(self.left_out)
+            raise UserError(f"{self.root} has no code to learn from{why}. Choose another folder.")
 
     def read(self, files: Iterable[Path]) -> Iterator[Source]:
         """Passes over those that have gone since the scan."""
         return filter(None, map(self._folder.read, filter(Path.is_file, files)))
-
-    def explain(self) -> str:
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in self.left_out.most_common())
-        return f" (left out: {reasons})" if reasons else ""

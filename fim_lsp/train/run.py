@@ -20,6 +20,8 @@ class Run:
         self.name, self.model = name, tuned_entry(name).path
         self.folder = self.model.parent
         self.checkpoint, self.plot = self.folder / "checkpoint.pt", self.folder / "loss.png"
+        # Only for a base that had to be converted, or given sentinels.
+        self.base = self.folder / "base.gguf"
         self._settings = self.folder / "settings.json"
 
     def obstacle(self, settings: dict[str, Any]) -> str | None:
@@ -36,7 +38,7 @@ class Run:
 
     def begin(self, settings: dict[str, Any]) -> None:
         if not self.checkpoint.exists():
-            (self.folder / "base.gguf").unlink(missing_ok=True)  # It may be of another model.
+            self.base.unlink(missing_ok=True)  # It may be of another model.
             self._settings.write_text(json.dumps({"format": FORMAT} | settings, indent=2) + "\n")
 
 

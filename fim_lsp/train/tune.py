@@ -85,7 +85,7 @@ def tune(
             run = choose_run(name, corpus.root, settings)
             _claim(run, stack)
             run.begin(settings)
-            chosen = [run.name, base.prepare(tuning.model, run.folder / "base.gguf", progress)]
+            chosen = [run.name, base.prepare(tuning.model, run.base, progress)]
         name, start = broadcast_object_list(chosen)
         run = Run(str(name))
         result = _train(run, start, tuning, precision, corpus, parts, accelerator, progress)
@@ -105,7 +105,7 @@ def tune(
         (run.folder / "report.json").write_text(json.dumps(asdict(report), indent=2) + "\n")
         candidate.replace(run.model)
         run.checkpoint.unlink()
-        (run.folder / "base.gguf").unlink(missing_ok=True)
+        run.base.unlink(missing_ok=True)
         return report
 
 

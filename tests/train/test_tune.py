@@ -2,12 +2,12 @@
 
 import json
 import os
-import socket
 import subprocess
 
 import pytest
 
 from tests.cli.test_complete import run
+from tests.remote.servers import free_port
 from tests.tools import needs_module
 from tests.train.test_data import write
 
@@ -142,8 +142,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
 
 def test_two_processes_train_one_model(code, tmp_path):
     checkpoint(tmp_path / "base")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     launch = ["accelerate", "launch", "--multi_gpu", "--num_processes", 2]
     launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", port, "-m", "fim_lsp"]
     words = ["tune", code, "--model", tmp_path / "base", *QUICK, "--epochs", 0.2, "--json"]
