@@ -70,10 +70,10 @@ def _gpu(info: ModelInfo | None, settings: Settings) -> Finding:
         return Finding(
             "warning", "GPU", f"There seems to be a GPU that the build cannot use. {cure}"
         )
-    if built and info and not info.gpu and settings.gpu_layers != 0:
-        return Finding("warning", "GPU", f"The {built} build finds no GPU. Check its driver.")
     if info and info.notice:
         return Finding("warning", "GPU", info.notice)
+    if built and info and not info.gpu and settings.gpu_layers != 0:
+        return Finding("warning", "GPU", f"The {built} build finds no GPU. Check its driver.")
     return Finding("ok", "GPU", f"built for {built}" if built else "none found; the CPU is used")
 
 

@@ -3,11 +3,15 @@
 import json
 import os
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from fim_lsp.bench import checkup
 from fim_lsp.bench.typist import choose_stretches, gain
 from fim_lsp.engine import machine
+from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.lsp.buffer import path_of
+from fim_lsp.settings import Settings
 from fim_lsp.stats import Tally, add_to_stats
 from fim_lsp.suggest.snapshot import Edit
 from tests.cli.test_complete import run
@@ -81,6 +85,14 @@ def test_doctor_passes_a_good_set_up_and_gives_the_cure_for_a_bad_one(starter, t
     assert bad.returncode == 1
     assert "fim-lsp models pull" in bad.stdout
     assert ("-DGGML_" in bad.stdout) == (not machine.built_backends())
+
+
+def test_doctor_tells_a_full_gpu_from_a_missing_one(monkeypatch):
+    monkeypatch.setattr(checkup, "built_backends", lambda: ["CUDA"])
+    missing = ModelInfo("m", "Qwen-style", False, 2, "", 1.0, 1.0)
+    assert "finds no GPU" in checkup._gpu(missing, Settings()).message
+    full = replace(missing, notice="Only 0 of the 31 layers fit.")
+    assert checkup._gpu(full, Settings()).message == full.notice
 
 
 def test_stats_add_up_and_a_damaged_file_is_kept(tmp_path, monkeypatch):
