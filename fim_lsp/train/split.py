@@ -37,6 +37,8 @@ class Split:
     train: list[Path]
     held: list[Path]
     gaps: list[Gap]
+    # Of the text to train on, however it is saved.
+    chars: int
     # Of all the text, so that a run resumes only on the same.
     fingerprint: str
 
@@ -64,7 +66,7 @@ def split(corpus: Corpus, commits: int | None, count: int, seed: int) -> Split:
     if not chosen:
         cure = "Hold out more commits" if commits else "Choose a folder with more code"
         raise UserError(f"The held-out code has no line to judge a model on. {cure}.")
-    return Split(train, held, chosen, digest.hexdigest())
+    return Split(train, held, chosen, sum(sizes[file] for file in train), digest.hexdigest())
 
 
 Line = tuple[Source, int, int]

@@ -137,8 +137,7 @@ def _train(
         agreement.check(model, start, sample, "Start from a Q8_0 or F16 file, or another model")
     torch.manual_seed(tuning.seed)
     lora = _add_lora(model, tuning.rank, weights) if tuning.rank else None
-    size = sum(file.stat().st_size for file in parts.train) / CHARS_PER_TOKEN
-    budget = math.ceil(tuning.epochs * size), 60 * tuning.minutes
+    budget = math.ceil(tuning.epochs * parts.chars / CHARS_PER_TOKEN), 60 * tuning.minutes
     schedule = Schedule(tuning.learning_rate, tuning.batch, *budget)
     plot_at = 0.0
 

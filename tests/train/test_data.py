@@ -79,6 +79,13 @@ def test_a_tenth_is_held_out_and_gives_the_holes(tmp_path):
     assert held.isdisjoint(file.read_text() for file in parts.train)
 
 
+def test_a_pass_is_as_long_however_the_files_are_saved(tmp_path):
+    files = {f"{n}.py": f"名_{n} = compute({n})\n" * 9 for n in range(10, 40)}
+    saved = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()}
+    folders = write(tmp_path / "clean", files), write(tmp_path / "saved", saved)
+    assert {split(Corpus(one), None, 1, 0).chars for one in folders} == {27 * len(files["10.py"])}
+
+
 def test_one_file_is_too_little(tmp_path):
     with pytest.raises(UserError, match="more files"):
         split(Corpus(write(tmp_path, {"a.py": CODE})), None, 12, 0)
