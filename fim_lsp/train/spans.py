@@ -72,6 +72,7 @@ class Spans:
         start, end = lines[row]
         (ask,) = random.choices(list(EDITOR_ASKS), list(EDITOR_ASKS.values()))
         if ask == "lines":
+            start = max(self._text.rfind("\n", low, start) + 1, low)  # With its indentation.
             return start, lines[min(row + int(random.expovariate(1)), len(lines) - 1)][1]
         cursor = random.randint(start, end)
         if ask == "gap":

@@ -132,18 +132,18 @@ class Transform:
     ) -> tuple[list[int], list[int], int]:
         """The head, what the model writes, and how many tokens of that are only the prefix."""
         encode, (start, end) = self._vocabulary.encode, span
-        # Where the middle follows the prefix at once, they are one text, as healing expects.
-        if layout == "spm-2":
-            tokens, typed = encode(text[low:end]), len(text[low:start].encode(errors="replace"))
-            count, pieces = 0, self._vocabulary.pieces
-            while count < len(tokens) and (typed := typed - len(pieces[tokens[count]])) >= 0:
-                count += 1
-            return [], tokens, count
+        anchor = low if layout == "spm-2" else start
         if layout == "anchored":
-            start += 1
-            for _ in range(1 + random.randint(0, MAX_ANCHOR_LINES)):
-                start = max(text.rfind("\n", low, max(start - 1, low)) + 1, low)
-        return encode(text[low:start]), encode(text[start:end]), 0
+            # The anchor stays while a line is typed, so the server may ask for any of that line.
+            anchor = start = _line_start(text, low, start)
+            for _ in range(random.randint(0, MAX_ANCHOR_LINES)):
+                anchor = _line_start(text, low, max(anchor - 1, low))
+        # Where the middle follows the prefix at once, they are one text, as healing expects.
+        tokens, typed = encode(text[anchor:end]), len(text[anchor:start].encode(errors="replace"))
+        count, pieces = 0, self._vocabulary.pieces
+        while count < len(tokens) and (typed := typed - len(pieces[tokens[count]])) >= 0:
+            count += 1
+        return encode(text[low:anchor]), tokens, count
 
     def _add_infill(
         self,
@@ -169,6 +169,10 @@ class Transform:
             if part.encode(errors="replace") == data:
                 return tokens[:room], at + len(part)
         return tokens, at + len(part)
+
+
+def _line_start(text: str, low: int, at: int) -> int:
+    return max(text.rfind("\n", low, at) + 1, low)
 
 
 def _draw(mix: Mapping[T, float], random: Random) -> T:

@@ -122,6 +122,21 @@ def test_only_the_middle_and_eot_count_by_choice(layout):
     assert counted(layout)[1] == middle + EOT.encode()
 
 
+def test_under_anchored_the_cursors_line_counts_and_those_above_do_not():
+    text = "".join(f"{letter * 9}\n" for letter in "abcdefgh")
+    recipe = Recipe(context=128, fim_rate=1, layouts={"anchored": 1}, loss="middle")
+    lines_above = set()
+    for seed in range(40):
+        (row,) = rows(BYTES, [text], recipe, seed)
+        (as_psm,) = rows(BYTES, [text], recipe.model_copy(update={"layouts": {"psm": 1}}), seed)
+        hole, written = pieces(BYTES, as_psm.tokens)[0], pieces(BYTES, row.tokens)[0][MID]
+        line = hole[PRE].rpartition(b"\n")[2] + hole[MID]
+        counted = BYTES.decode(t for t, loss in zip(row.tokens, row.loss, strict=True) if loss)
+        assert counted == line + EOT.encode()
+        lines_above.add(written.removesuffix(line).count(b"\n"))
+    assert lines_above == {0, 1, 2}
+
+
 @pytest.mark.parametrize("suffix_first", [False, True])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_row_begins_with_the_prompt_that_the_server_makes(real, layout, suffix_first):
