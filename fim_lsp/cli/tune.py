@@ -48,6 +48,10 @@ def tune(
     layouts: shared.Layouts = "anchored=3,psm=1",
     spans: shared.Spans = "editor=2,character=1,syntax=1",
     loss: shared.Loss = "all",
+    bridge: Annotated[
+        int | None,
+        typer.Option(min=1, help="For a model new to PSM: so many tokens of forked rows first."),
+    ] = None,
     seed: shared.Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -72,6 +76,7 @@ def tune(
         commits=hold_out_commits,
         holes=holes,
         seed=seed,
+        bridge=bridge,
     )
     with progress_bar() as bar:
         try:

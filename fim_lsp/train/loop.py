@@ -9,10 +9,11 @@ from pathlib import Path
 
 import torch
 from accelerate import Accelerator
-from torch import Tensor, nn
+from torch import nn
 from transformers import PreTrainedModel
 
 from fim_lsp.errors import UserError
+from fim_lsp.train.loss import Loss, count
 from fim_lsp.train.transform import Row
 
 WARM_UP = 0.03
@@ -31,28 +32,12 @@ class Schedule:
     batch: int
     tokens: float = math.inf
     seconds: float = math.inf
+    # Under LoRA, how many times faster than the rest the sentinels' embeddings learn.
+    sentinel_pace: int = 1
 
     def done(self, history: list[Point]) -> float:
         tokens, seconds, _ = history[-1] if history else (0, 0.0, 0.0)
         return max(tokens / self.tokens, seconds / self.seconds)
-
-
-class Loss(nn.Module):
-    """Summed over the tokens that count; only those go through the costly output layer."""
-
-    def __init__(self, model: PreTrainedModel) -> None:
-        super().__init__()
-        self.decoder, self.head = model.get_decoder(), model.get_output_embeddings()
-
-    def forward(self, tokens: Tensor, counts: Tensor) -> Tensor:
-        states = self.decoder(input_ids=tokens[:, :-1], use_cache=False).last_hidden_state
-        logits = self.head(states[counts[:, 1:]]).float()
-        return nn.functional.cross_entropy(logits, tokens[:, 1:][counts[:, 1:]], reduction="sum")
-
-
-def as_tensors(rows: list[Row], device: torch.device) -> tuple[Tensor, Tensor]:
-    tokens, counts = [row.tokens for row in rows], [row.loss for row in rows]
-    return torch.tensor(tokens, device=device), torch.tensor(counts, device=device)
 
 
 def train(
@@ -67,7 +52,12 @@ def train(
     model.train()
     loss_of = Loss(model).to(accelerator.device)
     learnt = {name: one for name, one in loss_of.named_parameters() if one.requires_grad}
-    optimizer = torch.optim.AdamW(learnt.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+    paces: dict[int, list[nn.Parameter]] = {}
+    for name, one in learnt.items():
+        pace = schedule.sentinel_pace if "trainable_tokens" in name else 1
+        paces.setdefault(pace, []).append(one)
+    groups = [{"params": group} for group in paces.values()]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
     history: list[Point] = []
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, accelerator.device, weights_only=True)
@@ -86,11 +76,11 @@ def train(
     while (done := schedule.done(history)) < 1:
         step = list(islice(rows, schedule.batch * processes))
         read += sum(len(row.tokens) for row in step)
-        counted = max(sum(sum(row.loss[1:]) for row in step), 1)
-        for group in optimizer.param_groups:
-            group["lr"] = schedule.learning_rate * min(0.05 + done / WARM_UP, 1 - done)
+        counted = max(count(step), 1)
+        for pace, group in zip(paces, optimizer.param_groups, strict=True):
+            group["lr"] = pace * schedule.learning_rate * min(0.05 + done / WARM_UP, 1 - done)
         own = step[accelerator.process_index :: processes]
-        loss = loss_of(*as_tensors(own, accelerator.device)) * processes / counted
+        loss = loss_of(own) * processes / counted
         accelerator.backward(loss)
         size = nn.utils.clip_grad_norm_(learnt.values(), 1.0)
         if not size.isfinite():

@@ -6,15 +6,18 @@ from pathlib import Path
 from random import Random
 
 from fim_lsp.errors import UserError
+from fim_lsp.train.bridge import Forker
 from fim_lsp.train.corpus import Corpus
 from fim_lsp.train.transform import Row, Transform
 
 # Rows are shuffled within so many tokens.
 SHUFFLE_TOKENS = 1 << 19
+# After the first forked rows, one in so many keeps up what they taught.
+FORK_EVERY = 7
 
 
 def endless_rows(
-    transform: Transform, corpus: Corpus, files: list[Path], seed: int
+    transform: Transform | Forker, corpus: Corpus, files: list[Path], seed: int
 ) -> Iterator[Row]:
     """Each pass has another order, and other holes."""
     random = Random(seed)
@@ -28,3 +31,9 @@ def endless_rows(
         if not pool:
             raise UserError(f"The code in {corpus.root} is gone. Put it back, and run this again.")
         yield from pool
+
+
+def with_forks(rows: Iterator[Row], forks: Iterator[Row], first: int) -> Iterator[Row]:
+    """`first` is how many rows are forked before any is plain."""
+    for number in count():
+        yield next(forks if number < first or number % FORK_EVERY == 0 else rows)

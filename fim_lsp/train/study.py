@@ -14,7 +14,8 @@ from fim_lsp.catalog.locate import Progress
 from fim_lsp.prompt.families import Family
 from fim_lsp.prompt.vocabulary import Vocabulary
 from fim_lsp.train.corpus import Corpus
-from fim_lsp.train.loop import Loss, Point, Schedule, as_tensors, train
+from fim_lsp.train.loop import Point, Schedule, train
+from fim_lsp.train.loss import Loss, count
 from fim_lsp.train.machine import start_accelerator
 from fim_lsp.train.split import split
 from fim_lsp.train.stream import endless_rows
@@ -83,6 +84,6 @@ def study(code: Path, tokens: int, seeds: int, progress: Progress) -> Results:
         accelerator.free_memory()
         for measure, held in judged.items():
             with torch.no_grad():
-                total = float(Loss(model)(*as_tensors(held, accelerator.device)))
-            results[one.name][measure].append(total / sum(sum(row.loss[1:]) for row in held))
+                total = float(Loss(model)(held))
+            results[one.name][measure].append(total / count(held))
     return results

@@ -23,17 +23,19 @@ from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.train import agreement, base, proof
+from fim_lsp.train.bridge import Forker
 from fim_lsp.train.corpus import Corpus
 from fim_lsp.train.loop import Point, Schedule, train
 from fim_lsp.train.machine import start_accelerator
 from fim_lsp.train.plots import plot_loss
 from fim_lsp.train.run import Run, choose_run
 from fim_lsp.train.split import Split, split
-from fim_lsp.train.stream import endless_rows
+from fim_lsp.train.stream import endless_rows, with_forks
 from fim_lsp.train.transform import Recipe, Transform
 
 PLOT_SECONDS = 30
 CHARS_PER_TOKEN = 3.5
+BRIDGE_PACE = 5
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Tuning:
     commits: int | None
     holes: int
     seed: int
+    # Tokens of forked rows to begin with; None has no such rows.
+    bridge: int | None
 
 
 @dataclass(frozen=True)
@@ -138,7 +142,8 @@ def _train(
     torch.manual_seed(tuning.seed)
     lora = _add_lora(model, tuning.rank, weights) if tuning.rank else None
     budget = math.ceil(tuning.epochs * parts.chars / CHARS_PER_TOKEN), 60 * tuning.minutes
-    schedule = Schedule(tuning.learning_rate, tuning.batch, *budget)
+    pace = BRIDGE_PACE if tuning.bridge else 1
+    schedule = Schedule(tuning.learning_rate, tuning.batch, *budget, pace)
     plot_at = 0.0
 
     def report(history: list[Point]) -> None:
@@ -151,6 +156,11 @@ def _train(
                 plot_at = time.monotonic() + PLOT_SECONDS
 
     rows = endless_rows(transform, corpus, parts.train, tuning.seed)
+    if tuning.bridge:
+        context = tuning.recipe.context
+        forker = Forker(weights.vocabulary, weights.family, weights.end, context)
+        forks = endless_rows(forker, corpus, parts.train, tuning.seed)
+        rows = with_forks(rows, forks, tuning.bridge // context)
     history = train(model, rows, schedule, accelerator, report, run.checkpoint)
     accelerator.end_training()
     if not accelerator.is_main_process:

@@ -116,8 +116,9 @@ def test_a_small_change_to_a_quantized_model_survives_export(tmp_path):
 
 def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
     checkpoint(tmp_path / "base")
-    words = ["tune", code, "--model", tmp_path / "base", *QUICK, "--epochs", 0.1, "--name"]
-    steps, real = [], loop.as_tensors
+    words = ["tune", code, "--model", tmp_path / "base", *QUICK, "--epochs", 0.1]
+    words += ["--bridge", 300, "--name"]
+    steps, real = [], loop.count
 
     def dies_once(*args):
         steps.append(1)
@@ -125,7 +126,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
             raise OSError("the disk is full")
         return real(*args)
 
-    monkeypatch.setattr(loop, "as_tensors", dies_once)
+    monkeypatch.setattr(loop, "count", dies_once)
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(UserError, match="disk is full"):
         command(*words, "broken")

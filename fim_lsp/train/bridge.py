@@ -1,0 +1,100 @@
+"""Forked rows, which teach a model to go on from the prefix's end across a suffix.
+
+Under PSM a plain row shows that once a hole, and a small model needs a great many. In a forked row
+many holes share one prefix and one suffix, and each adds a branch of a few tokens.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+from fim_lsp.evaluate.folder import Source
+from fim_lsp.prompt.encoder import Encoder
+from fim_lsp.prompt.families import Family
+from fim_lsp.prompt.vocabulary import Vocabulary
+from fim_lsp.train.transform import Row
+
+# A branch has its own copy of the suffix's first tokens, and this much of its middle.
+OWN_SUFFIX_TOKENS = 2
+MIDDLE_TOKENS = 3
+# Of a row, the most that the shared text may take, and that its suffix may.
+SHARE = 3
+
+
+class Bridge(NamedTuple):
+    """Three places of a row, which should all predict the middle's `first` token."""
+
+    prefix_end: int
+    suffix_sentinel: int
+    middle_sentinel: int
+    first: int
+
+
+@dataclass
+class Fork(Row):
+    positions: list[int] = field(default_factory=list)
+    # Runs of tokens, each with the earlier tokens that it sees.
+    runs: list[tuple[range, list[int]]] = field(default_factory=list)
+    bridges: list[Bridge] = field(default_factory=list)
+
+    def grow(self, tokens: list[int], position: int, sees: list[int]) -> list[int]:
+        """Adds a run without loss, and says where it lies."""
+        run = range(len(self.tokens), len(self.tokens) + len(tokens))
+        self.add(tokens, False)
+        self.positions += range(position, position + len(tokens))
+        self.runs.append((run, sees))
+        return list(run)
+
+
+class Forker:
+    def __init__(self, vocabulary: Vocabulary, family: Family, end: int, context: int) -> None:
+        self._encode, self._end, self._context = vocabulary.encode, end, context
+        self._encoder = Encoder(vocabulary, family, sys.maxsize)
+
+    def rows(self, documents: Iterable[Source], seed: int | str = 0) -> Iterator[Fork]:
+        """One for each document, from a random line on."""
+        random, most = Random(seed), self._context // SHARE
+        for _, _, text in documents:
+            start = text.rfind("\n", 0, random.randint(0, max(len(text) - 4 * most, 0))) + 1
+            shared = text[start : start + 3 * most]
+            while len(shared) > 1 and len(self._encode(shared)) > most:
+                shared = shared[: len(shared) * 3 // 4]
+            suffix = self._encode(text[start + len(shared) :][: 4 * most])
+            yield self._fork(shared, suffix[: random.randint(0, most)], random)
+
+    def _fork(self, text: str, suffix: list[int], random: Random) -> Fork:
+        row, tokens = Fork(), self._encode(text)
+        whole, (opener, *_, closer) = self._encoder.arrange("psm", tokens, suffix)
+        lead = whole[: len(whole) - len(tokens)]
+        trunk = row.grow(whole, 0, [])
+        # Positions are skipped, so that a short suffix stands for a long one too.
+        far = len(whole) + MIDDLE_TOKENS + OWN_SUFFIX_TOKENS + 1
+        far += random.choice([0, random.randrange(2 * self._context)])
+        rest = row.grow(suffix[OWN_SUFFIX_TOKENS:], far, trunk[: len(lead)])
+        while True:
+            head, middle = self._cut(text, tokens, random)
+            pairs = enumerate(zip(tokens, head, strict=False))
+            kept = len(lead) + next(
+                (at for at, (a, b) in pairs if a != b), min(len(tokens), len(head))
+            )
+            own = [*(lead + head)[kept:], opener, *suffix[:OWN_SUFFIX_TOKENS]]
+            answer = [*middle, self._end][:MIDDLE_TOKENS]
+            if len(row.tokens) + len(own) + 1 + len(answer) > self._context:
+                break
+            prompt = trunk[:kept] + row.grow(own, kept, trunk[:kept])
+            written = row.grow([closer, *answer], far + len(rest), prompt + rest)
+            row.loss[written[2] :] = [True] * (len(answer) - 1)
+            cut = len(lead + head)
+            row.bridges.append(Bridge(prompt[cut - 1], prompt[cut], written[0], answer[0]))
+        row.grow([self._end] * (self._context - len(row.tokens)), 0, [])
+        return row
+
+    def _cut(self, text: str, tokens: list[int], random: Random) -> tuple[list[int], list[int]]:
+        """Between two tokens, or at any character, which may split one."""
+        if random.random() < 0.5:
+            at = random.randrange(len(tokens) // 4, len(tokens))
+            return tokens[:at], tokens[at:]
+        at = random.randrange(len(text) // 4, len(text))
+        return self._encode(text[:at]), self._encode(text[at:])
