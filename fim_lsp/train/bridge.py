@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from fim_lsp.common import common_start
 from fim_lsp.evaluate.folder import Source
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import Family
@@ -75,10 +76,7 @@ class Forker:
         rest = row.grow(suffix[OWN_SUFFIX_TOKENS:], far, trunk[: len(lead)])
         while True:
             head, middle = self._cut(text, tokens, random)
-            pairs = enumerate(zip(tokens, head, strict=False))
-            kept = len(lead) + next(
-                (at for at, (a, b) in pairs if a != b), min(len(tokens), len(head))
-            )
+            kept = len(lead) + common_start(tokens, head)
             own = [*(lead + head)[kept:], opener, *suffix[:OWN_SUFFIX_TOKENS]]
             answer = [*middle, self._end][:MIDDLE_TOKENS]
             if len(row.tokens) + len(own) + 1 + len(answer) > self._context:
