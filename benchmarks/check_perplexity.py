@@ -2,7 +2,7 @@
 """Checks the perplexities of `fim-lsp eval` against transformers, on the same float32 weights.
 
 Needs torch, transformers and gguf, and imports nothing of fim-lsp, which it runs as a command.
-It merges the starter's adapter into its base, writes that as a GGUF without quantizing, and
+It merges starter-1's adapter into its base, writes that as a GGUF without quantizing, and
 scores the same rows both ways. It fails if they differ by more than 1%.
 """
 
@@ -23,7 +23,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-ADAPTER = Path(__file__).resolve().parents[1] / "models/starter.safetensors"
+ADAPTER = Path(__file__).resolve().parents[1] / "models/starter-1.safetensors"
 EOT, PRE, SUF, MID = 0, 8, 9, 10
 SPELLINGS = {PRE: "<|fim_prefix|>", SUF: "<|fim_suffix|>", MID: "<|fim_middle|>"}
 TOLERANCE = 0.01

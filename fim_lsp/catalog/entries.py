@@ -3,6 +3,7 @@
 import os
 import shutil
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -22,7 +23,9 @@ class Entry:
     gigabytes: float
     licence: str
     use: str
-    adapter: str | None = None
+    adapters: Sequence[str] = ()
+    # What earlier releases built under this name, the latest first.
+    earlier: Sequence[str] = ()
 
     @property
     def path(self) -> Path:

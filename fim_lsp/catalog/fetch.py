@@ -22,8 +22,8 @@ def fetch(entry: Entry, progress: Progress) -> None:
         with FileLock(entry.path.with_suffix(".lock")):  # Two editors may start at once.
             if entry.path.exists():
                 return
-            if entry.adapter:
-                _build(entry, SHIPPED.joinpath(entry.adapter).read_bytes(), progress)
+            if entry.adapters:
+                _build(entry, progress)
             else:
                 download(entry.repository, entry.file, progress, entry.path.parent)
     except OSError as error:
@@ -33,11 +33,12 @@ def fetch(entry: Entry, progress: Progress) -> None:
         ) from error
 
 
-def _build(entry: Entry, adapter: bytes, progress: Progress) -> None:
+def _build(entry: Entry, progress: Progress) -> None:
     checkpoint = Checkpoint(lambda file: download(entry.repository, file, progress))
     progress(f"Building {entry.name}", 0.0)
     partial = entry.path.with_suffix(".partial")
-    build_starter(checkpoint, adapter, partial)
+    adapters = [SHIPPED.joinpath(name).read_bytes() for name in entry.adapters]
+    build_starter(checkpoint, adapters, partial)
     partial.replace(entry.path)
     progress(f"Building {entry.name}", 1.0)
 

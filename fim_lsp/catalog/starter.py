@@ -1,5 +1,6 @@
-"""Merges the starter's adapter into SmolLM2-135M-Instruct, and writes a Q8_0 GGUF."""
+"""Merges the starter's adapters into SmolLM2-135M-Instruct, and writes a Q8_0 GGUF."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ Weights = dict[str, Matrix]
 SENTINELS = {0: "<|endoftext|>", 8: "<|fim_prefix|>", 9: "<|fim_suffix|>", 10: "<|fim_middle|>"}
 EMBEDDING = "model.embed_tokens.weight"
 LORA_SCALE = 2.0
-# Each matrix of the adapter spans the base matrices stacked in this order.
+# Each matrix of the first adapter spans the base matrices stacked in this order.
 STACKS = {
     "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
     "o": ("self_attn.o_proj",),
@@ -23,7 +24,7 @@ STACKS = {
 }
 
 
-def _merge(weights: Weights, adapter: Weights) -> None:
+def _merge_stacked(weights: Weights, adapter: Weights) -> None:
     weights[EMBEDDING][list(SENTINELS)] = adapter["sentinels"]
     for name in (name.removesuffix(".a") for name in adapter if name.endswith(".a")):
         layer, stack = name.split(".")
@@ -34,9 +35,20 @@ def _merge(weights: Weights, adapter: Weights) -> None:
             delta = delta[len(weight) :]
 
 
-def build_starter(base: Checkpoint, adapter: bytes, to: Path) -> None:
-    tensors = safetensors.numpy.load(adapter)
-    _merge(base.weights, {name: one.astype(np.float32) for name, one in tensors.items()})
+def _merge_tuned(weights: Weights, adapter: Weights) -> None:
+    """One that `fim-lsp tune` wrote, in peft's format."""
+    for name, values in adapter.items():
+        if "lora_A" in name:
+            weight = weights[name.removeprefix("base_model.model.").replace(".lora_A", "")]
+            weight += LORA_SCALE * adapter[name.replace("lora_A", "lora_B")] @ values
+        elif "embed_tokens" in name:  # Despite their name, these are the rows, not their change.
+            weights[EMBEDDING][list(SENTINELS)] = values
+
+
+def build_starter(base: Checkpoint, adapters: Sequence[bytes], to: Path) -> None:
+    for data in adapters:
+        adapter = {name: t.astype(np.float32) for name, t in safetensors.numpy.load(data).items()}
+        (_merge_stacked if "sentinels" in adapter else _merge_tuned)(base.weights, adapter)
     base.tokens |= SENTINELS
     ids = {"bos": 0, "eos": 0, "eot": 0, "fim_pre": 8, "fim_suf": 9, "fim_mid": 10}
     base.write(to, "fim-lsp starter 135M", "q8_0", **ids)

@@ -39,7 +39,7 @@ def list_models(as_json: Json = False) -> None:
 def pull(name: Name = DEFAULT) -> None:
     """Download a model."""
     with progress_bar() as bar:
-        path = locate(entry_named(name).name, bar.loading)
+        path = locate(entry_named(name).name, bar.loading, latest=True)
     typer.echo(f"{name} is in {path}")
 
 

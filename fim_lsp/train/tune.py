@@ -17,7 +17,8 @@ from filelock import FileLock, Timeout
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import PreTrainedModel
 
-from fim_lsp.catalog.locate import Progress
+from fim_lsp.catalog.entries import CATALOG
+from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.catalog.tensors import Precision
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.weights import Weights
@@ -83,6 +84,8 @@ def tune(
     parts = split(corpus, tuning.commits, tuning.holes, tuning.seed)
     left_out = dict(corpus.left_out)
     settings = asdict(tuning) | {"recipe": tuning.recipe.model_dump(), "code": parts.fingerprint}
+    if tuning.model in CATALOG and CATALOG[tuning.model].adapters:
+        settings["model"] = locate(tuning.model, progress).stem  # A later starter is another base.
     with ExitStack() as stack:
         chosen: list[Any] = [None, None]
         if accelerator.is_main_process:

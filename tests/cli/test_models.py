@@ -66,6 +66,21 @@ def test_pull_use_and_remove_the_default(hub, tmp_path):
     assert installed(hub) == []
 
 
+def test_an_earlier_starter_serves_until_the_new_one_can_be_built(hub, starter, tmp_path):
+    earlier = tmp_path / "models/starter/starter-1.gguf"
+    earlier.parent.mkdir(parents=True)
+    earlier.symlink_to(starter)
+    (tmp_path / "a.py").write_text("def add(a, b):\n    retu\n")
+    # This hub does not have the base.
+    served = run("complete", tmp_path / "a.py:2:9", "--model", "starter", env=hub.env)
+    assert served.stdout.startswith("rn")
+    assert "Cannot download" in run("models", "pull", "starter", env=hub.env).stderr
+    online = os.environ | {"FIM_LSP_MODELS": hub.env["FIM_LSP_MODELS"]}
+    assert run("models", "pull", "starter", env=online).returncode == 0
+    assert earlier.with_name(starter.name).read_bytes() == starter.read_bytes()
+    assert earlier.exists()  # A setting may name it by its path.
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -22,6 +22,7 @@ from fim_lsp.cli import app  # noqa: E402
 from fim_lsp.engine.weights import Weights  # noqa: E402
 from fim_lsp.errors import UserError  # noqa: E402
 from fim_lsp.train import agreement, base, loop  # noqa: E402
+from fim_lsp.train.run import Run  # noqa: E402
 
 LINE = "total = ledger.balance(account)\n"
 QUICK = ["--context", 64, "--holes", 16, "--batch", 4]
@@ -139,6 +140,15 @@ def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
     broken, whole = (tuned_entry(name).path for name in ("broken", "whole"))
     assert broken.read_bytes() == whole.read_bytes()
     assert (whole.parent / "adapter" / "adapter_model.safetensors").exists()
+
+
+def test_a_run_stopped_on_the_first_starter_goes_on_only_from_that():
+    stopped = Run("stopped")
+    stopped.folder.mkdir(parents=True)
+    stopped.begin({"model": "starter", "rank": 16})
+    stopped.checkpoint.touch()
+    assert stopped.obstacle({"model": "starter-1", "rank": 16, "bridge": None}) is None
+    assert "another model" in stopped.obstacle({"model": "starter-2", "rank": 16})
 
 
 def test_two_processes_train_one_model(code, tmp_path):
