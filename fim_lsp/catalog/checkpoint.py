@@ -59,7 +59,7 @@ class Checkpoint:
         for key, token in (own | token_ids).items():
             if isinstance(token, int):
                 out.add_uint32(f"tokenizer.ggml.{key}_token_id", token)
-        write_tensors(out, config, self.weights.items(), precision)
+        write_tensors(out, config, sorted(self.weights.items()), precision)
 
     def _add_vocabulary(self, out: gguf.GGUFWriter) -> None:
         # The embedding may have more rows than there are tokens.

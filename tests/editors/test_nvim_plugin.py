@@ -104,6 +104,8 @@ def test_emoji_and_key_codes_stay_text(editor):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_block_by_line_and_then_whole(editor, line_end):
     path = editor.open(getters("def get_white(self):▮"), line_end=line_end)
+    editor.ready()
+    editor.keys("<M-\\>")  # Unasked, the starter is sure of the first line only.
     editor.see("    value = self.white\n    return value")
     editor.keys("<M-Down>")
     editor.expect(getters("def get_white(self):\n    value = self.white▮"))
