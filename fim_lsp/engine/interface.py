@@ -90,7 +90,9 @@ class Usage:
 
     def add(self, other: "Usage") -> None:
         for name, value in vars(other).items():
-            setattr(self, name, value if name == "prompt_tokens" else getattr(self, name) + value)
+            # Passes share one prompt, and one that is answered from memory reports none.
+            join = max if name == "prompt_tokens" else sum
+            setattr(self, name, join([getattr(self, name), value]))
 
 
 @dataclass(frozen=True)
