@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from tests.editors.nvim_editor import VERSIONS, neovim, other_plugin, plugin
+from fim_lsp.catalog.locate import locate
+from tests.editors.nvim_editor import STARTER, VERSIONS, neovim, other_plugin, plugin
 from tests.editors.nvim_snippets import getters, icons, loads, paints
 
 # Each has a second source, which offers "pancake", and Tab to walk the menu.
@@ -48,10 +49,14 @@ LOOKUP = "palette.lookup(white_name)"
 
 
 @pytest.fixture(scope="module", params=[f"{menu} {one}" for menu in MENUS for one in VERSIONS])
-def editor(request, starter, tmp_path_factory):
+def editor(request, tmp_path_factory):
     menu, version = request.param.split()
     variable, setup = MENUS[menu]
-    config = other_plugin(variable) + plugin() + setup
+    plugins = other_plugin(variable)
+    # Unasked, only the first starter is sure of a whole block.
+    locate("starter-1", lambda step, done: None)
+    options = STARTER.replace("starter", "starter-1")
+    config = plugins + plugin(options) + setup
     with neovim(version, tmp_path_factory.mktemp(menu), config) as editor:
         editor.open("▮\n")
         editor.ready()

@@ -19,7 +19,8 @@ READ_GHOST = """() => {
     const rest = texts(".view-zones .suggest-preview-text .view-line");
     return [first.join(""), ...rest].join("\\n").replaceAll("\\u00a0", " ");
 }"""
-READ_LINES = """(lines) => lines
+# Found and read in one go: a line that is drawn again in between would have no place.
+READ_LINES = """(selector) => [...document.querySelectorAll(selector)]
     .sort((a, b) => a.offsetTop - b.offsetTop)
     .map((line) => line.textContent.replaceAll("\\u00a0", " "))
     .join("\\n")"""
@@ -118,7 +119,7 @@ class Window:
 
     def visible_text(self) -> str:
         """With any ghost text in the cursor's line."""
-        return self.page.locator(f"{EDITOR} .view-lines > .view-line").evaluate_all(READ_LINES)
+        return self.page.evaluate(READ_LINES, f"{EDITOR} .view-lines > .view-line")
 
     def saved_text(self) -> str:
         """The buffer, byte for byte."""
