@@ -15,6 +15,7 @@ from fim_lsp.evaluate.folder import Source
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import Family
 from fim_lsp.prompt.vocabulary import Vocabulary
+from fim_lsp.train.spans import line_start
 from fim_lsp.train.transform import Row
 
 # A branch has its own copy of the suffix's first tokens, and this much of its middle.
@@ -58,7 +59,7 @@ class Forker:
         """One for each document, from a random line on."""
         random, most = Random(seed), self._context // SHARE
         for _, _, text in documents:
-            start = text.rfind("\n", 0, random.randint(0, max(len(text) - 4 * most, 0))) + 1
+            start = line_start(text, 0, random.randint(0, max(len(text) - 4 * most, 0)))
             shared = text[start : start + 3 * most]
             while len(shared) > 1 and len(self._encode(shared)) > most:
                 shared = shared[: len(shared) * 3 // 4]

@@ -23,6 +23,10 @@ MEAN_GAP_CHARS = 40
 _CODE_LINE = re.compile(r"\S.*")
 
 
+def line_start(text: str, low: int, at: int) -> int:
+    return max(text.rfind("\n", low, at) + 1, low)
+
+
 class Spans:
     """Of one document. Offsets count characters."""
 
@@ -72,7 +76,7 @@ class Spans:
         start, end = lines[row]
         (ask,) = random.choices(list(EDITOR_ASKS), list(EDITOR_ASKS.values()))
         if ask == "lines":
-            start = max(self._text.rfind("\n", low, start) + 1, low)  # With its indentation.
+            start = line_start(self._text, low, start)  # With its indentation.
             return start, lines[min(row + int(random.expovariate(1)), len(lines) - 1)][1]
         cursor = random.randint(start, end)
         if ask == "gap":

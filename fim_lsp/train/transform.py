@@ -13,7 +13,7 @@ from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import Family
 from fim_lsp.prompt.hole import Layout
 from fim_lsp.prompt.vocabulary import Vocabulary
-from fim_lsp.train.spans import Span, SpanKind, Spans
+from fim_lsp.train.spans import Span, SpanKind, Spans, line_start
 
 T = TypeVar("T")
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -135,9 +135,9 @@ class Transform:
         anchor = low if layout == "spm-2" else start
         if layout == "anchored":
             # The anchor stays while a line is typed, so the server may ask for any of that line.
-            anchor = start = _line_start(text, low, start)
+            anchor = start = line_start(text, low, start)
             for _ in range(random.randint(0, MAX_ANCHOR_LINES)):
-                anchor = _line_start(text, low, max(anchor - 1, low))
+                anchor = line_start(text, low, max(anchor - 1, low))
         # Where the middle follows the prefix at once, they are one text, as healing expects.
         tokens, typed = encode(text[anchor:end]), len(text[anchor:start].encode(errors="replace"))
         count, pieces = 0, self._vocabulary.pieces
@@ -169,10 +169,6 @@ class Transform:
             if part.encode(errors="replace") == data:
                 return tokens[:room], at + len(part)
         return tokens, at + len(part)
-
-
-def _line_start(text: str, low: int, at: int) -> int:
-    return max(text.rfind("\n", low, at) + 1, low)
 
 
 def _draw(mix: Mapping[T, float], random: Random) -> T:
