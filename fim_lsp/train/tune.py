@@ -84,15 +84,17 @@ def tune(
     parts = split(corpus, tuning.commits, tuning.holes, tuning.seed)
     left_out = dict(corpus.left_out)
     settings = asdict(tuning) | {"recipe": tuning.recipe.model_dump(), "code": parts.fingerprint}
-    if tuning.model in CATALOG and CATALOG[tuning.model].adapters:
-        settings["model"] = locate(tuning.model, progress).stem  # A later starter is another base.
+    model = tuning.model
+    if model in CATALOG and CATALOG[model].adapters:
+        built = locate(model, progress)
+        model, settings["model"] = str(built), built.stem  # A later starter is another base.
     with ExitStack() as stack:
         chosen: list[Any] = [None, None]
         if accelerator.is_main_process:
             run = choose_run(name, corpus.root, settings)
             _claim(run, stack)
             run.begin(settings)
-            chosen = [run.name, base.prepare(tuning.model, run.base, progress)]
+            chosen = [run.name, base.prepare(model, run.base, progress)]
         name, start = broadcast_object_list(chosen)
         run = Run(str(name))
         result = _train(run, start, tuning, precision, corpus, parts, accelerator, progress)
