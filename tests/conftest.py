@@ -32,3 +32,9 @@ def own_home(tmp_path_factory):
 def starter():
     """The path of the real starter model; built on first use."""
     return locate("starter", lambda step, done: None)
+
+
+@pytest.fixture(scope="session")
+def first_starter():
+    """Unasked, only this one is sure of a whole block."""
+    return locate("starter-1", lambda step, done: None)

@@ -22,6 +22,7 @@ VERSIONS = ("0.10", "0.12")
 PATIENCE_SECONDS = 60
 # Neither a busy machine nor a moment's doubt may cut a suggestion short.
 STARTER = "{ settings = { model = 'starter', latency_ms = 10000, eagerness = 1 } }"
+FIRST_STARTER = STARTER.replace("starter", "starter-1")
 PRELUDE = f"""
 vim.o.swapfile = false
 vim.api.nvim_create_autocmd("BufEnter", {{ callback = function()

@@ -3,8 +3,7 @@
 import psutil
 import pytest
 
-from fim_lsp.catalog.locate import locate
-from tests.editors.nvim_editor import STARTER, VERSIONS, neovim, other_plugin, plugin
+from tests.editors.nvim_editor import FIRST_STARTER, VERSIONS, neovim, other_plugin, plugin
 from tests.editors.nvim_snippets import getters, icons, loads, paints
 
 # Each has a second source, which offers "pancake", and Tab to walk the menu.
@@ -49,14 +48,10 @@ LOOKUP = "palette.lookup(white_name)"
 
 
 @pytest.fixture(scope="module", params=[f"{menu} {one}" for menu in MENUS for one in VERSIONS])
-def editor(request, tmp_path_factory):
+def editor(request, first_starter, tmp_path_factory):
     menu, version = request.param.split()
     variable, setup = MENUS[menu]
-    plugins = other_plugin(variable)
-    # Unasked, only the first starter is sure of a whole block.
-    locate("starter-1", lambda step, done: None)
-    options = STARTER.replace("starter", "starter-1")
-    config = plugins + plugin(options) + setup
+    config = other_plugin(variable) + plugin(FIRST_STARTER) + setup
     with neovim(version, tmp_path_factory.mktemp(menu), config) as editor:
         editor.open("▮\n")
         editor.ready()

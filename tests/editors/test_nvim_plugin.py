@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.editors.nvim_editor import VERSIONS, neovim, plugin
+from tests.editors.nvim_editor import FIRST_STARTER, VERSIONS, neovim, plugin
 from tests.editors.nvim_snippets import getters, icons, loads, paints
 
 WHOLE = "white_paint = palette.lookup(white_name)"
@@ -114,6 +114,15 @@ def test_a_block_by_line_and_then_whole(editor, line_end):
     editor.expect(getters(whole + "▮"))
     editor.command("silent write")
     assert path.read_bytes() == getters(whole).replace("\n", line_end).encode()
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_block_comes_unasked(first_starter, tmp_path, version):
+    with neovim(version, tmp_path, plugin(FIRST_STARTER)) as editor:
+        editor.open(getters("def get_white(self):▮"))
+        editor.see("    value = self.white\n    return value")
+        editor.keys("<Tab>")
+        editor.expect(getters("def get_white(self):\n    value = self.white\n    return value▮"))
 
 
 def test_asks_by_hand_inside_a_word(editor):

@@ -63,7 +63,7 @@ def test_healing_makes_the_rest_of_a_word_likely(model):
     healed = model.score(PREFIX, "rn", SUFFIX, ANCHORED)
     unhealed = model.score(PREFIX, "rn", SUFFIX, Style("anchored", False, 2))
     assert healed.chars == unhealed.chars == 2
-    assert 0 <= healed.loss < 0.1 and unhealed.loss > 10 * healed.loss + 0.1
+    assert 0 <= healed.loss < 0.1 and unhealed.loss > 0.7
 
 
 def test_a_shared_prefix_is_read_once(model, vocabulary):

@@ -115,10 +115,11 @@ def test_a_small_change_to_a_quantized_model_survives_export(tmp_path):
     assert float((kept * change).sum() / (change**2).sum()) == pytest.approx(1, abs=0.2)
 
 
-def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch):
+@pytest.mark.parametrize("more", [[], ["--bridge", 300]], ids=["plain", "forked"])
+def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch, more):
     checkpoint(tmp_path / "base")
     words = ["tune", code, "--model", tmp_path / "base", *QUICK, "--epochs", 0.1]
-    words += ["--bridge", 300, "--name"]
+    words += [*more, "--name"]
     steps, real = [], loop.count
 
     def dies_once(*args):
