@@ -2,20 +2,21 @@
 
 import os
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from fim_lsp.bench.peer import check_peer, open_peer
 from fim_lsp.bench.typist import Result, choose_stretches, retype
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.errors import UserError
+from fim_lsp.evaluate.folder import Folder
 from fim_lsp.lsp.editor import open_editor
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.files import find_root
 from fim_lsp.suggest.secrets import may_be_context
-from fim_lsp.syntax.languages import find_language
+from fim_lsp.syntax.languages import WITH_GRAMMAR
 
 MAX_FILES = 2000
-NOT_OWN_CODE = {"node_modules", "site-packages", "vendor", "target", "build", "dist"}
 
 
 def source_files(path: Path, root: Path) -> list[Path]:
@@ -23,14 +24,10 @@ def source_files(path: Path, root: Path) -> list[Path]:
         raise UserError(f"There is no {path}. Give a source file, or a folder with some.")
     if not path.is_dir():
         return [path]
-    found: list[Path] = []
-    for folder, inner, names in os.walk(path):
-        inner[:] = sorted(n for n in inner if n not in NOT_OWN_CODE and not n.startswith("."))
-        files = (Path(folder, name) for name in sorted(names) if find_language("", name).grammar)
-        found += (file for file in files if may_be_context(file, root))
-        if len(found) >= MAX_FILES:
-            break
-    return found
+    folder = Folder(path, WITH_GRAMMAR)
+    # The project may begin above this folder.
+    own = (one for one in folder.files() if folder.is_own_code(one) and may_be_context(one, root))
+    return list(islice(own, MAX_FILES))
 
 
 async def run_bench(

@@ -44,9 +44,15 @@ class Folder:
             folders[:] = sorted(name for name in folders if not VENDORED.match_file(f"x/{name}/"))
             yield from filter(Path.is_file, (Path(parent, name) for name in sorted(names)))
 
+    def is_own_code(self, file: Path) -> bool:
+        """By its path alone."""
+        with suppress(LeftOut):
+            return bool(self._sources.language(self._name(file)))
+        return False
+
     def read(self, file: Path) -> Source | None:
         """None if it is no code that somebody wrote, or may not be used."""
-        path = os.fsencode(file.relative_to(self._root).as_posix()).decode(errors="replace")
+        path = self._name(file)
         try:
             language = self._sources.language(path)
             with file.open("rb") as opened:
@@ -61,3 +67,6 @@ class Folder:
 
     def read_all(self) -> Iterator[Source]:
         return filter(None, map(self.read, self.files()))
+
+    def _name(self, file: Path) -> str:
+        return os.fsencode(file.relative_to(self._root).as_posix()).decode(errors="replace")

@@ -50,6 +50,7 @@ LANGUAGES = (
     Language("bash", "sh shellscript", "bash.language", ("# ", "#!"), _long('"'), True),
     Language("make", "makefile mk", "", ("#",), (), True, tabs=True),
 )
+WITH_GRAMMAR = frozenset(one.name for one in LANGUAGES if one.grammar)
 _BY_ALIAS = {alias: one for one in LANGUAGES for alias in (one.name, *one.aliases.split())}
 
 

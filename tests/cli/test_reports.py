@@ -7,6 +7,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from fim_lsp.bench import checkup
+from fim_lsp.bench.run import source_files
 from fim_lsp.bench.typist import choose_stretches, gain
 from fim_lsp.engine import machine
 from fim_lsp.engine.interface import ModelInfo
@@ -16,6 +17,7 @@ from fim_lsp.stats import Tally, add_to_stats
 from fim_lsp.suggest.snapshot import Edit
 from tests.cli.test_complete import run
 from tests.suggest.scripted import snapshot
+from tests.train.test_data import write
 
 CODE = "# Sums.\n" * 2 + "total = sum(a)\n" * 6
 
@@ -58,6 +60,13 @@ def test_bench_says_what_is_wrong(starter, tmp_path):
     )
     (tmp_path / "bad.gguf").write_text("?")
     assert "whole GGUF" in run("bench", tmp_path, "--model", tmp_path / "bad.gguf").stderr
+
+
+def test_bench_retypes_only_code_that_the_user_wrote(tmp_path):
+    own = ["a.py", "src/b.tsx"]
+    others = ["third_party/c.py", "venv/d.py", "src/e_pb2.py", "dist/f.js", "g.min.js", "h.txt"]
+    write(tmp_path, dict.fromkeys(own + others, CODE))
+    assert source_files(tmp_path, tmp_path) == [tmp_path / name for name in own]
 
 
 def test_each_site_of_a_file_is_a_document_of_its_own(tmp_path):
