@@ -14,7 +14,7 @@ from fim_lsp.lsp.editor import open_editor
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.files import find_root
 from fim_lsp.suggest.secrets import may_be_context
-from fim_lsp.syntax.languages import WITH_GRAMMAR
+from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 
 MAX_FILES = 2000
 
@@ -24,7 +24,7 @@ def source_files(path: Path, root: Path) -> list[Path]:
         raise UserError(f"There is no {path}. Give a source file, or a folder with some.")
     if not path.is_dir():
         return [path]
-    folder = Folder(path, WITH_GRAMMAR)
+    folder = Folder(path, SOURCE_LANGUAGES)
     # The project may begin above this folder.
     own = (one for one in folder.files() if folder.is_own_code(one) and may_be_context(one, root))
     return list(islice(own, MAX_FILES))

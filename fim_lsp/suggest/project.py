@@ -145,7 +145,7 @@ class _Gatherer:
         """Source in the same language only: data and configuration are where secrets live."""
         own = self.site.snapshot.document
         for other in reversed(self.documents):
-            related = other.language.grammar and other.language.comments == own.language.comments
+            related = other.language.is_source and other.language.comments == own.language.comments
             if related and other.path and other.path != own.path and self._allowed(other.path):
                 yield other.path, other
 

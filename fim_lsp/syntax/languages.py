@@ -17,6 +17,13 @@ class Language:
     # Whether `'` opens a string, not only a character or a lifetime.
     apostrophes: bool = False
     tabs: bool = False
+    # Markup, data and configuration have a grammar for editing only.
+    editing_only: bool = False
+
+    @property
+    def is_source(self) -> bool:
+        """Whether its files may become context, index or training text."""
+        return bool(self.grammar) and not self.editing_only
 
 
 def _long(*quotes: str) -> tuple[tuple[str, str], ...]:
@@ -50,7 +57,7 @@ LANGUAGES = (
     Language("bash", "sh shellscript", "bash.language", ("# ", "#!"), _long('"'), True),
     Language("make", "makefile mk", "", ("#",), (), True, tabs=True),
 )
-WITH_GRAMMAR = frozenset(one.name for one in LANGUAGES if one.grammar)
+SOURCE_LANGUAGES = frozenset(one.name for one in LANGUAGES if one.is_source)
 _BY_ALIAS = {alias: one for one in LANGUAGES for alias in (one.name, *one.aliases.split())}
 
 

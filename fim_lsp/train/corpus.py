@@ -7,7 +7,7 @@ from pathlib import Path
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder, Source
 from fim_lsp.evaluate.sources import explain_left_out
-from fim_lsp.syntax.languages import WITH_GRAMMAR
+from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 
 
 class Corpus:
@@ -15,7 +15,7 @@ class Corpus:
         if not root.is_dir():
             raise UserError(f"{root} is not a folder. Give one that holds source files.")
         self.root = root.resolve()
-        self._folder = Folder(self.root, WITH_GRAMMAR)
+        self._folder = Folder(self.root, SOURCE_LANGUAGES)
         self.left_out = self._folder.left_out
 
     def scan(self) -> Iterator[tuple[Path, Source]]:
