@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
@@ -15,7 +15,14 @@ from fim_lsp.evaluate.history import Change, Commit, History
 from fim_lsp.evaluate.hunks import examples
 from fim_lsp.evaluate.output import new_folder
 from fim_lsp.evaluate.real_fim import FILES, Example
-from fim_lsp.evaluate.sources import LeftOut, Sources, explain_left_out, source_text
+from fim_lsp.evaluate.sources import (
+    LANGUAGES,
+    LeftOut,
+    Sources,
+    benchmark_language,
+    explain_left_out,
+    source_text,
+)
 
 
 @dataclass
@@ -62,9 +69,13 @@ def _write(found: Iterator[tuple[Commit, Example]], folder: Path) -> None:
 
 
 def mine(
-    history: History, commits: list[Commit], counts: Counts, progress: Progress
+    history: History,
+    commits: list[Commit],
+    counts: Counts,
+    progress: Progress,
+    languages: Container[str] = LANGUAGES,
 ) -> Iterator[tuple[Commit, Example]]:
-    sources = Sources(history.root, history.attributes())
+    sources = Sources(history.root, history.attributes(), languages)
     name = history.root.name.removesuffix(".git") or history.root.parent.name
     for number, commit in enumerate(commits):
         progress(f"Commit {number} of {len(commits)}", number / len(commits))
@@ -74,7 +85,7 @@ def mine(
             continue
         for change in history.changes(commit):
             try:
-                language = sources.language(change.path)
+                language = benchmark_language(sources.language(change.path))
                 for example in examples(*_versions(history, change)):
                     counts.splits[example.split] += 1
                     counts.languages[language] += 1

@@ -12,6 +12,7 @@ from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.real_fim import timed
 from fim_lsp.evaluate.rows import Data
 from fim_lsp.evaluate.runs import Plan, Result
+from fim_lsp.evaluate.sources import benchmark_language
 
 
 class Piece(BaseModel):
@@ -40,8 +41,8 @@ def run(data: Data[Piece], model: RawModel, chars: int, plan: Plan) -> Path:
 
 
 def _pieces(root: Path, chars: int) -> Iterator[Piece]:
-    for path, language, text in Folder(root).read_all():
-        start, line = 0, 1
+    for path, grammar, text in Folder(root).read_all():
+        language, start, line = benchmark_language(grammar), 0, 1
         while start < len(text):
             end = start + chars
             if end < len(text):

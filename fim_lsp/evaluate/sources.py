@@ -12,7 +12,7 @@ from fim_lsp.suggest.secrets import holds_secret, may_be_context
 from fim_lsp.syntax.languages import find_language
 
 LANGUAGES = frozenset(
-    "python rust java cpp typescript go ruby csharp javascript kotlin php scala".split()  # noqa: SIM905
+    "python rust java cpp typescript tsx go ruby csharp javascript kotlin php scala".split()  # noqa: SIM905
 )
 MAX_FILE_BYTES = 500_000
 MAX_LINE_CHARS = 1000
@@ -47,6 +47,11 @@ def explain_left_out(counts: Counter[str]) -> str:
     return f" (left out: {reasons})" if reasons else ""
 
 
+def benchmark_language(name: str) -> str:
+    """TSX has a grammar of its own, but benchmarks count it as TypeScript."""
+    return "typescript" if name == "tsx" else name
+
+
 class Sources:
     def __init__(self, root: Path, attributes: str, languages: Container[str] = LANGUAGES) -> None:
         """`attributes` is the text of the root's .gitattributes, where GitHub's marks go."""
@@ -59,7 +64,8 @@ class Sources:
         self._is_open = lru_cache(maxsize=4096)(lambda path: may_be_context(root / path, root))
 
     def language(self, path: str) -> str:
-        name = find_language("", path).name.replace("tsx", "typescript")
+        """The name of the grammar that parses the file."""
+        name = find_language("", path).name
         # The editor's table also knows whole names, such as a script called `go`.
         if name not in self._languages or not Path(path).suffix:
             raise LeftOut("other language")

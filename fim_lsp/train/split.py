@@ -12,6 +12,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.build import Counts, mine
 from fim_lsp.evaluate.folder import Source, plain
 from fim_lsp.evaluate.history import History
+from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.train.corpus import Corpus
 
 HELD_SHARE = 0.1
@@ -64,7 +65,9 @@ def split(corpus: Corpus, commits: int | None, count: int, seed: int) -> Split:
         if (slot := seen if seen < count else random.randint(0, seen)) < count:
             chosen[slot : slot + 1] = [_gap(source, random.randrange(start, end - 2), end)]
     if not chosen:
-        cure = "Hold out more commits" if commits else "Choose a folder with more code"
+        cure = "Choose a folder with more code"
+        if commits:
+            cure = "Hold out more commits, or leave out --hold-out-commits"
         raise UserError(f"The held-out code has no line to judge a model on. {cure}.")
     return Split(train, held, chosen, sum(sizes[file] for file in train), digest.hexdigest())
 
@@ -95,7 +98,7 @@ def _latest(
 
     def lines() -> Iterator[Line]:
         wanted = set(held)
-        for _, example in mine(history, commits, Counts(), lambda *_: None):
+        for _, example in mine(history, commits, Counts(), lambda *_: None, SOURCE_LANGUAGES):
             if example.path and history.root / example.path in wanted:
                 before, middle = plain(example.prompt), plain(example.canonical_solution)
                 source = Source(example.path, "", before + middle + plain(example.suffix))

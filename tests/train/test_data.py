@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.train import shards
 from fim_lsp.train.corpus import Corpus
+from fim_lsp.train.spans import Spans
 from fim_lsp.train.split import split
 from fim_lsp.train.transform import Row
 from tests.cli.test_complete import run
@@ -91,16 +93,26 @@ def test_one_file_is_too_little(tmp_path):
         split(Corpus(write(tmp_path, {"a.py": CODE})), None, 12, 0)
 
 
-def test_the_latest_commits_give_the_holes_and_their_files_are_not_learnt(tmp_path):
+@pytest.mark.parametrize("ending", ["py", "c", "lua", "sh", "tsx"])
+def test_the_latest_commits_give_the_holes_and_their_files_are_not_learnt(tmp_path, ending):
     def commit(files):
         write(tmp_path, files)
         who = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
         for words in (["init"], ["add", "."], [*who, "commit", "-m", "work"]):
             subprocess.run(["git", "-C", tmp_path, *words], check=True, capture_output=True)
 
-    commit({"a.py": CODE, "b.py": "first = compute(1)\n"})
-    commit({"b.py": "first = compute(1)\nsecond = compute(2)\n", "c.py": "third = compute(3)\n"})
+    edited = f"b.{ending}"
+    commit({"a.py": CODE, edited: "first = compute(1)\n"})
+    commit({edited: "first = compute(1)\nsecond = compute(2)\n", "c.py": "third = compute(3)\n"})
     parts = split(Corpus(tmp_path), 1, 12, 0)
     assert [file.name for file in parts.train] == ["a.py"]
     (gap,) = parts.gaps
     assert (gap.prefix + gap.middle).endswith("\nsecond = compute(2)")
+
+
+def test_tsx_is_cut_along_its_own_syntax(starter, tmp_path):
+    element = "<b>{user.name}</b>"
+    corpus = Corpus(write(tmp_path, {"a.tsx": f"const a = <p>It's {element}</p>;\n"}))
+    ((_, (_, language, text)),) = corpus.scan()
+    spans = Spans(text, language, Weights(starter, vocabulary_only=True).vocabulary, Random(0))
+    assert element in {text[slice(*spans.choose("syntax", 0, len(text)))] for _ in range(200)}
