@@ -21,6 +21,8 @@ class Family:
     path_in_prefix: bool = False
     # Tells the family from others with the same tokens, when the GGUF's metadata has this word.
     named: str = ""
+    # The tokens with which it ends a text or pads one.
+    ends: tuple[str, ...] = ()
 
     @property
     def tokens(self) -> list[str]:
@@ -28,8 +30,20 @@ class Family:
         return [spelling for spelling in spellings if spelling]
 
 
-_PIPES = Family("Qwen-style", "<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
-_STARCODER = Family("StarCoder", "<fim_prefix>", "<fim_suffix>", "<fim_middle>")
+_PIPES = Family(
+    "Qwen-style",
+    "<|fim_prefix|>",
+    "<|fim_suffix|>",
+    "<|fim_middle|>",
+    ends=("<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|fim_pad|>"),
+)
+_STARCODER = Family(
+    "StarCoder",
+    "<fim_prefix>",
+    "<fim_suffix>",
+    "<fim_middle>",
+    ends=("<|endoftext|>", "<fim_pad>"),
+)
 
 # The first match wins, so a family comes before those whose tokens it includes.
 FAMILIES = (
@@ -40,7 +54,7 @@ FAMILIES = (
         file="<|file_sep|>",
         after_repository="\n",
     ),
-    replace(_PIPES, name="CodeGemma", bos=True, file="<|file_separator|>"),
+    replace(_PIPES, name="CodeGemma", bos=True, file="<|file_separator|>", ends=()),
     _PIPES,
     replace(_STARCODER, name="Mellum", suffix_first=True, file="<filename>", named="mellum"),
     replace(
@@ -51,25 +65,45 @@ FAMILIES = (
         path_in_prefix=True,
     ),
     _STARCODER,
-    Family("DeepSeek-Coder", "<｜fim▁begin｜>", "<｜fim▁hole｜>", "<｜fim▁end｜>", bos=True),
-    Family("Code Llama", "▁<PRE>", "▁<SUF>", "▁<MID>", bos=True, lead=" "),
-    Family("Seed-Coder", "<[fim-prefix]>", "<[fim-suffix]>", "<[fim-middle]>", suffix_first=True),
+    Family(
+        "DeepSeek-Coder",
+        "<｜fim▁begin｜>",
+        "<｜fim▁hole｜>",
+        "<｜fim▁end｜>",
+        bos=True,
+        ends=("<｜end▁of▁sentence｜>", "<|EOT|>"),
+    ),
+    Family("Code Llama", "▁<PRE>", "▁<SUF>", "▁<MID>", bos=True, lead=" ", ends=("▁<EOT>",)),
+    Family(
+        "Seed-Coder",
+        "<[fim-prefix]>",
+        "<[fim-suffix]>",
+        "<[fim-middle]>",
+        suffix_first=True,
+        ends=("<[end▁of▁sentence]>",),
+    ),
     Family("Codestral", "[PREFIX]", "[SUFFIX]", None, suffix_first=True, bos=True, lead=" "),
 )
 
-_ENDS = (
-    "<|endoftext|>",
-    "<|end_of_text|>",
-    "<|im_end|>",
-    "<|fim_pad|>",
-    "<fim_pad>",
-    "▁<EOT>",
-    "<|EOT|>",
-    "<｜end▁of▁sentence｜>",
-    "<[end▁of▁sentence]>",
+# Never text as a single token, whatever type a GGUF gives them.
+MARKERS = frozenset(one for family in FAMILIES for one in (*family.tokens, *family.ends))
+# A model of any family that has seen chats may fall into reasoning, or call a tool.
+CHAT_TAGS = frozenset(
+    f"<{slash}{name}>" for name in ("think", "tool_call", "tool_response") for slash in ("", "/")
 )
-# Never text, whatever type a GGUF gives them.
-MARKERS = frozenset(_ENDS).union(*(family.tokens for family in FAMILIES))
+# Bars, a bracket or `fim_` after the `<` tell a marker from an index, a tag or a placeholder.
+_UNLIKE_CODE = ("<|", "<｜", "<[", "<fim_")
+
+
+def markers_of(family_name: str) -> frozenset[str]:
+    """The texts that end an answer of this family, if the model spells them in ordinary tokens.
+
+    Other families' markers, such as `[PREFIX]` and `<filename>`, may well be code.
+    """
+    for family in FAMILIES:
+        if family.name == family_name:
+            return CHAT_TAGS | {one.removeprefix("▁") for one in (*family.tokens, *family.ends)}
+    return CHAT_TAGS | {marker for marker in MARKERS if marker.startswith(_UNLIKE_CODE)}
 
 
 def find_family(spellings: Container[str], model_name: str) -> Family | None:

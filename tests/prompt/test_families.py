@@ -8,7 +8,7 @@ import pytest
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
-from fim_lsp.prompt.families import MARKERS
+from fim_lsp.prompt.families import MARKERS, markers_of
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Passage
 from tests.tools import missing
 
@@ -123,3 +123,17 @@ def test_an_unknown_family_may_declare_its_sentinels(tmp_path):
 def test_a_vocabulary_without_sentinels_is_refused():
     with pytest.raises(UserError, match="no fill-in-the-middle tokens"):
         real("qwen2")
+
+
+@pytest.mark.parametrize(
+    ("family", "own", "foreign"),
+    [
+        ("Qwen2.5-Coder", "<|file_sep|> <|endoftext|>", "[PREFIX] <filename> <PRE> <fim_prefix>"),
+        ("Codestral", "[PREFIX] [SUFFIX]", "<filename> <PRE> <|fim_prefix|>"),
+        ("Code Llama", "<PRE> <EOT>", "[PREFIX] <filename>"),
+        ("declared in the GGUF", "<|endoftext|> <fim_prefix>", "[PREFIX] <filename> <PRE> <EOT>"),
+    ],
+)
+def test_only_a_familys_own_markers_end_its_answers(family, own, foreign):
+    assert markers_of(family) >= {*own.split(), "<think>", "</think>"}
+    assert markers_of(family).isdisjoint(foreign.split())
