@@ -1,12 +1,12 @@
 """How each kind of server is asked for a greedy stream with its likeliest tokens."""
 
 import math
-from collections.abc import Awaitable, Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
+from urllib.parse import urlencode
 
 from fim_lsp.engine.remote.text import CONTROL, END
-from fim_lsp.errors import UserError
 from fim_lsp.prompt.families import FAMILIES
 
 # The most that vLLM and Ollama give.
@@ -14,10 +14,23 @@ RIVALS = 20
 # Ollama silently drops the start of a longer prompt than this, so it is always told.
 OLLAMA_CONTEXT = 8192
 PART_OF_A_CHARACTER = "\ufffd"
+# A smaller context has no room for a prompt.
+MIN_CONTEXT = 128
+# Rounding may lift the logarithm of a certain token above zero.
+MAX_LOGPROB = 0.01
 
 Json = dict[str, Any]
-# Takes a route and a body; without a body it is a GET.
-Call = Callable[[str, Json | None], Awaitable[Any]]
+# How long a reply may take: as from a server that is at work, is cold, or must load its model.
+Wait = Literal["usual", "first", "loading"]
+
+
+class BadReply(Exception):
+    """Its text says what the server did and what to do, and follows the server's address."""
+
+
+class Call(Protocol):
+    async def __call__(self, route: str, body: Json | None, wait: Wait = "usual") -> Any:
+        """Without a body it is a GET."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +48,19 @@ class Chunk:
     ended: bool = False
     # The prompt's tokens, and how many of them the server's cache held.
     prompt: tuple[int, int] | None = None
+    # A token came with no probability, as those do that llama-server took from a draft.
+    unscored: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str) or not all(type(n) is int for n in self.prompt or ()):
+            raise TypeError
 
 
 class Dialect(Protocol):
     name: str
     route: str
+    # It loads its model for a completion, and gives that up if the request is dropped.
+    loads_on_demand: bool
 
     async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
         """The spellings that are one token, and the most bytes that a prompt may have."""
@@ -53,21 +74,34 @@ def _step(chosen: str, logprob: float, rivals: Iterable[tuple[str, float]], empt
     def piece(text: str) -> str:
         return END if CONTROL.fullmatch(text.lstrip(" ▁")) else text or empty
 
+    def probability(value: float) -> float:
+        if not value <= MAX_LOGPROB:  # NaN fails this too.
+            raise ValueError
+        return math.exp(value)
+
     probabilities: dict[str, float] = {}
     for text, value in list(rivals) or [(chosen, logprob)]:
-        probabilities[piece(text)] = probabilities.get(piece(text), 0.0) + math.exp(value)
-    return Step(piece(chosen), {piece(chosen): math.exp(logprob)} | probabilities)
+        probabilities[piece(text)] = probabilities.get(piece(text), 0.0) + probability(value)
+    return Step(piece(chosen), {piece(chosen): probability(logprob)} | probabilities)
 
 
 def _listed_steps(entries: list[Json] | None) -> list[Step]:
     def text(entry: Json) -> str:
         # llama-server leaves a cut character out of the text, but not out of the bytes.
-        return bytes(entry.get("bytes") or entry["token"].encode()).decode(errors="replace")
+        return bytes(list(entry.get("bytes") or entry["token"].encode())).decode(errors="replace")
 
     return [
         _step(text(e), e["logprob"], ((text(r), r["logprob"]) for r in e["top_logprobs"]), END)
         for e in entries or ()
     ]
+
+
+def _context(tokens: int) -> int:
+    if tokens < MIN_CONTEXT:
+        raise BadReply(
+            f"says that its context holds {int(tokens)} tokens. Give each slot 4,096 or more."
+        )
+    return int(tokens)
 
 
 async def _single_tokens(call: Call, body: Callable[[str], Json]) -> set[str]:
@@ -77,12 +111,18 @@ async def _single_tokens(call: Call, body: Callable[[str], Json]) -> set[str]:
 
 class LlamaServer:
     name, route = "llama-server", "/completion"
+    loads_on_demand = False
 
     async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
+        async def slot_context(route: str, wait: Wait = "usual") -> Any:
+            return (await call(route, None, wait))["default_generation_settings"]["n_ctx"]
+
+        context = (model.get("meta") or {}).get("n_ctx") or await slot_context("/props")
+        if not context:
+            # With `--models-dir`, only a named model has a context, and naming it loads it.
+            context = await slot_context(f"/props?{urlencode({'model': model['id']})}", "loading")
         known = await _single_tokens(call, lambda text: {"model": model["id"], "content": text})
-        context = (model.get("meta") or {}).get("n_ctx")
-        context = context or (await call("/props", None))["default_generation_settings"]["n_ctx"]
-        return known, 2 * context
+        return known, 2 * _context(context)
 
     def body(self, tokens: int) -> Json:
         return {
@@ -97,19 +137,25 @@ class LlamaServer:
 
     def read(self, event: Json) -> Chunk:
         cached = event.get("timings", {}).get("cache_n", 0)
-        steps = [] if event["stop"] else _listed_steps(event.get("completion_probabilities"))
-        ended = event.get("stop_type") == "eos"
-        return Chunk(event["content"], steps, ended, (event["tokens_evaluated"], cached))
+        text, ended = event["content"], event.get("stop_type") == "eos"
+        # An end token has no text, and the last event only sums up.
+        has_token = bool(text or (event.get("tokens") and not event["stop"]))
+        steps = _listed_steps(event.get("completion_probabilities"))
+        steps = [] if event["stop"] and not text else steps
+        prompt = event["tokens_evaluated"], cached
+        return Chunk(text, steps, ended, prompt, unscored=has_token and not steps)
 
 
 class Vllm:
     name, route = "vLLM", "/v1/completions"
+    loads_on_demand = False
 
     async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
         plain = {"model": model["id"], "add_special_tokens": False}
         known = await _single_tokens(call, lambda text: plain | {"prompt": text})
         # A LoRA adapter's card names no length.
-        return known, 2 * (await call("/tokenize", plain | {"prompt": "x"}))["max_model_len"]
+        counted = await call("/tokenize", plain | {"prompt": "x"})
+        return known, 2 * _context(counted["max_model_len"])
 
     def body(self, tokens: int) -> Json:
         return {
@@ -125,18 +171,22 @@ class Vllm:
             cached = (event["usage"].get("prompt_tokens_details") or {}).get("cached_tokens")
             return Chunk("", prompt=(event["usage"]["prompt_tokens"], cached or 0))
         choice = event["choices"][0]
-        odds = choice["logprobs"]
+        text, ended = choice["text"], choice.get("finish_reason") == "stop"
+        if not (odds := choice["logprobs"]):
+            return Chunk(text, ended=ended, unscored=bool(text))
         rows = zip(odds["tokens"], odds["token_logprobs"], odds["top_logprobs"], strict=True)
         steps = [_step(t, p, top.items(), PART_OF_A_CHARACTER) for t, p, top in rows]
-        return Chunk(choice["text"], steps, choice.get("finish_reason") == "stop")
+        return Chunk(text, steps, ended, unscored=bool(text) and not steps)
 
 
 class Ollama:
     name, route = "Ollama", "/api/generate"
+    loads_on_demand = True
 
     async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
-        facts = (await call("/api/show", {"model": model["id"], "verbose": True}))["model_info"]
-        trained = facts[f"{facts['general.architecture']}.context_length"]
+        shown = await call("/api/show", {"model": model["id"], "verbose": True}, "first")
+        facts = shown["model_info"]
+        trained = _context(facts[f"{facts['general.architecture']}.context_length"])
         # A token holds a byte at least, and a quarter is left for the answer.
         return set(facts["tokenizer.ggml.tokens"]), min(trained, OLLAMA_CONTEXT) * 3 // 4
 
@@ -150,11 +200,10 @@ class Ollama:
         }
 
     def read(self, event: Json) -> Chunk:
-        if event["response"] and not event.get("logprobs"):
-            raise UserError("This Ollama gives no probabilities. Update it.")
         prompt = (event.get("prompt_eval_count", 0), 0) if event["done"] else None
-        steps = _listed_steps(event.get("logprobs"))
-        return Chunk(event["response"], steps, event.get("done_reason") == "stop", prompt)
+        text, steps = event["response"], _listed_steps(event.get("logprobs"))
+        ended = event.get("done_reason") == "stop"
+        return Chunk(text, steps, ended, prompt, unscored=bool(text) and not steps)
 
 
 def dialect_of(model: Json) -> Dialect:

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import Future
@@ -11,7 +10,7 @@ from threading import Event, Thread, Timer
 from typing import Any, TypeVar
 
 from fim_lsp.engine.interface import Interrupted, Usage
-from fim_lsp.engine.remote.dialects import PART_OF_A_CHARACTER, Chunk, Dialect, Step
+from fim_lsp.engine.remote.dialects import PART_OF_A_CHARACTER, BadReply, Chunk, Dialect, Step
 from fim_lsp.engine.remote.server import Server
 from fim_lsp.engine.remote.text import END
 
@@ -23,8 +22,10 @@ CHARACTER_TOKENS = 8
 POLL_SECONDS = 0.005
 # Each key cancels the last one's task just before it brings its own.
 GRACE_SECONDS = 0.05
-# An earlier request is not waited for beyond this; its connection may have died unnoticed.
-STUCK_SECONDS = 10
+# llama-server takes neither token of so short an answer from its draft model.
+UNDRAFTED_TOKENS = 2
+# Stands for a probability that the server did not give.
+UNKNOWN_PROBABILITY = 1e-9
 
 
 class Network:
@@ -43,9 +44,17 @@ async def chunks(
 ) -> AsyncIterator[Chunk]:
     body = {"model": model, "prompt": prompt} | dialect.body(tokens)
     with server.explained():
-        async with aclosing(server.stream(dialect.route, body)) as events:
+        wrote = False
+        async with aclosing(server.stream(dialect.route, body, dialect.loads_on_demand)) as events:
             async for event in events:
-                yield dialect.read(event)
+                chunk = dialect.read(event)
+                # The first token is never drafted, but the rest of its character may be.
+                if chunk.unscored and not wrote and chunk.text and chunk.text[0].isascii():
+                    raise BadReply("gives no probabilities for its tokens. Update it.")
+                wrote = wrote or bool(chunk.text or chunk.ended)
+                yield chunk
+        if not wrote and tokens >= CHARACTER_TOKENS:
+            raise BadReply("sent an empty answer, with no token in it. See its log.")
 
 
 class Forecast:
@@ -64,7 +73,6 @@ class Forecast:
         self._news = Event()
         self._flight: Future[None] | None = None
         self._frame: object = None
-        self._sent_at = 0.0
         self._hang_up: Timer | None = None
 
     def after(
@@ -85,14 +93,13 @@ class Forecast:
                 raise Interrupted
             if own and landed:
                 own.result()
-                return {END: 1e-9}  # The server had nothing whole to say.
-            stuck = not own and time.monotonic() > self._sent_at + STUCK_SECONDS
-            if landed or stuck or self._frame != frame:
+                return {END: UNKNOWN_PROBABILITY}  # The server had nothing whole to say.
+            if landed or self._frame != frame:
                 if self._flight:
                     self._flight.cancel()
                 self._flight = own = self._network.start(self._fetch(text, usage))
                 self._flight.add_done_callback(lambda _: self._news.set())
-                self._frame, self._sent_at = frame, time.monotonic()
+                self._frame = frame
             self._news.wait(POLL_SECONDS)
 
     async def _fetch(self, text: str, usage: Usage) -> None:
@@ -101,11 +108,18 @@ class Forecast:
             await self._follow(text, CHARACTER_TOKENS, usage)
 
     async def _follow(self, text: str, tokens: int, usage: Usage) -> None:
-        counted, held = False, list[Step]()
+        counted, held, asked, drafted = False, list[Step](), text, False
         async for chunk in self._stream(text, tokens):
             if chunk.prompt and not counted:
                 counted, usage.prompt_tokens = True, usage.prompt_tokens or chunk.prompt[0]
                 usage.prompt_evaluated += chunk.prompt[0] - chunk.prompt[1]
+            if chunk.unscored and chunk.text and text == asked:
+                # A draft finished the first character, and would do so again.
+                self._remember(text, Step(chunk.text, {chunk.text: UNKNOWN_PROBABILITY}))
+            if drafted := drafted or chunk.unscored:
+                # The rest is asked for again, in requests that leave no room for a draft.
+                self._tokens = min(self._tokens, UNDRAFTED_TOKENS)
+                continue
             held += chunk.steps
             chosen = [step.chosen for step in held]
             if END not in chosen and "".join(chosen) != chunk.text:
