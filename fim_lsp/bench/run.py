@@ -6,15 +6,16 @@ from itertools import islice
 from pathlib import Path
 
 from fim_lsp.bench.peer import check_peer, open_peer
-from fim_lsp.bench.typist import Result, choose_stretches, retype
+from fim_lsp.bench.typist import Result, Stretch, choose_stretches, retype
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder
 from fim_lsp.lsp.editor import open_editor
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.files import find_root
-from fim_lsp.suggest.secrets import may_be_context
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
+from fim_lsp.workspace.gate import holds_secret, may_be_data
+from fim_lsp.workspace.rules import Rules
 
 MAX_FILES = 2000
 
@@ -23,11 +24,25 @@ def source_files(path: Path, root: Path) -> list[Path]:
     if not path.exists():
         raise UserError(f"There is no {path}. Give a source file, or a folder with some.")
     if not path.is_dir():
+        if Rules().excludes(str(path)):
+            raise UserError(f"{path} holds secrets, or a .fimignore lists it. Choose other code.")
         return [path]
     folder = Folder(path, SOURCE_LANGUAGES)
     # The project may begin above this folder.
-    own = (one for one in folder.files() if folder.is_own_code(one) and may_be_context(one, root))
+    own = (one for one in folder.files() if folder.is_own_code(one) and may_be_data(one, root))
     return list(islice(own, MAX_FILES))
+
+
+def stretches_without_secrets(files: list[Path], sites: int, seed: int) -> list[Stretch]:
+    """The peer is sent the text as it is, with no masks."""
+    while True:
+        stretches = choose_stretches(files, sites, seed)
+        documents = {one.document for one in stretches}
+        secret = {one.path for one in documents if holds_secret(one.text, one.language)}
+        if not secret:
+            return stretches
+        if not (files := [file for file in files if file not in secret]):
+            raise UserError("That code seems to hold a key or a password. Choose other code.")
 
 
 async def run_bench(
@@ -35,7 +50,8 @@ async def run_bench(
 ) -> dict[str, Result]:
     path = Path(os.path.abspath(path))
     root = find_root(path / "_" if path.is_dir() else path)
-    stretches = choose_stretches(source_files(path, root), sites, seed)
+    choose = stretches_without_secrets if peer else choose_stretches
+    stretches = choose(source_files(path, root), sites, seed)
     if not stretches:
         raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")
     if peer:

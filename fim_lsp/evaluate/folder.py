@@ -17,6 +17,7 @@ from fim_lsp.evaluate.sources import (
     Sources,
     source_text,
 )
+from fim_lsp.syntax.languages import find_language
 
 
 class Source(NamedTuple):
@@ -56,7 +57,8 @@ class Folder:
         try:
             language = self._sources.language(path)
             with file.open("rb") as opened:
-                return Source(path, language, plain(source_text(opened.read(MAX_FILE_BYTES + 1))))
+                data = opened.read(MAX_FILE_BYTES + 1)
+            return Source(path, language, plain(source_text(data, find_language(language, path))))
         except LeftOut as reason:
             self.left_out[str(reason)] += 1
             return None

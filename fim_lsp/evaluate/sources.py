@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from fim_lsp.suggest.secrets import holds_secret, may_be_context
-from fim_lsp.syntax.languages import find_language
+from fim_lsp.syntax.languages import Language, find_language
+from fim_lsp.workspace.gate import holds_secret, may_be_data
 
 LANGUAGES = frozenset(
     "python rust java cpp typescript tsx go ruby csharp javascript kotlin php scala".split()  # noqa: SIM905
@@ -61,7 +61,7 @@ class Sources:
             for pattern, minus, false in _MARKED.findall(attributes)
             if not pattern.endswith("\\")
         )
-        self._is_open = lru_cache(maxsize=4096)(lambda path: may_be_context(root / path, root))
+        self._is_open = lru_cache(maxsize=4096)(lambda path: may_be_data(root / path, root))
 
     def language(self, path: str) -> str:
         """The name of the grammar that parses the file."""
@@ -78,7 +78,7 @@ class Sources:
         return name
 
 
-def source_text(data: bytes) -> str:
+def source_text(data: bytes, language: Language | None = None) -> str:
     """Exactly as it was saved, line ends and BOM included."""
     if len(data) > MAX_FILE_BYTES:
         raise LeftOut("too large")
@@ -91,6 +91,6 @@ def source_text(data: bytes) -> str:
     minified = max(map(len, text.split("\n"))) > MAX_LINE_CHARS
     if minified or _GENERATED_HEADER.search(text[:HEADER_CHARS]):
         raise LeftOut("generated")
-    if holds_secret(text):
+    if holds_secret(text, language):
         raise LeftOut("secret or ignored")
     return text

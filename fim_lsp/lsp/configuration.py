@@ -37,12 +37,23 @@ class Configuration:
         except UserError as error:
             problems.append(str(error))
         # These may come from a cloned repository, which must not have a file of its own loaded.
-        if changed.get("model") not in (None, self._initial.get("model"), *entries()):
-            del changed["model"]
-            problems.append(
-                "Workspace settings can name only a model of the catalogue. Give a model file in "
-                f"{settings_file()}, in the initialization options, or with --model."
-            )
+        # Nor may it start a download.
+        if (model := changed.get("model")) not in (None, self._initial.get("model")):
+            entry = entries().get(model) if isinstance(model, str) else None
+            if not entry:
+                del changed["model"]
+                problems.append(
+                    "Workspace settings can name only a model of the catalogue. Give a model file "
+                    f"in {settings_file()}, in the initialization options, or with --model."
+                )
+            elif not entry.path.exists():
+                del changed["model"]
+                if model not in (saved.get("model"), self._command_line.get("model")):
+                    problems.append(
+                        f"Workspace settings name {model}, which is not installed, and they start "
+                        f"no download. If you want it ({entry.gigabytes} GB), run "
+                        f"`fim-lsp models pull {model}`, then restart fim-lsp."
+                    )
         for name in ("endpoint", "endpoint_model"):
             if changed.pop(name, None) not in (None, self._initial.get(name)):
                 problems.append(

@@ -3,26 +3,33 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NewType
 
 from fim_lsp.prompt.hole import Passage
 from fim_lsp.suggest import imported
 from fim_lsp.suggest.files import CONTEXT_CHARS, read_start
-from fim_lsp.suggest.secrets import holds_secret, is_excluded, is_secret, may_be_context
 from fim_lsp.suggest.similar import lines_around, most_alike, query_at, words
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Document
-from fim_lsp.syntax.languages import find_language
 from fim_lsp.syntax.outline import definitions, imports
 from fim_lsp.syntax.trees import parse, to_bytes
+from fim_lsp.text.masks import HIDDEN
+from fim_lsp.workspace.gate import Gate, Origin, holds_secret
+from fim_lsp.workspace.rules import Rules
 
 MAX_OPEN_FILES = 8
 MAX_IMPORTED_FILES = 12
 DRAFT_MATCH_CHARS = 10
 # What was alike for one place is no longer so this far from it.
 STALE_CHARS = 1000
+
+# A site whose text may go into a prompt. Only `Project.gated` makes one.
+GatedSite = NewType("GatedSite", Site)
+# A passage, and where it comes from.
+_Found = tuple[Passage, Origin]
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,9 @@ class Surroundings:
     # What they were gathered from.
     basis: int
     cursor: int
+    sources: frozenset[Origin]
+    # Files that the gate kept out.
+    refused: frozenset[Origin]
 
 
 class Project:
@@ -41,41 +51,61 @@ class Project:
     ) -> None:
         """`documents` gives the open ones: cells in their order, files by their last change."""
         self.roots = list(roots)
+        self.gate = Gate()
         self._documents = documents
 
-    def excludes(self, document: Document) -> bool:
-        if document.path is None:
-            return False
-        return is_excluded(document.path) if self._root(document) else is_secret(document.path)
+    def refusal(self, document: Document) -> str | None:
+        return self.gate.refusal(document.origin, Rules())
+
+    def gated(self, site: Site) -> GatedSite:
+        """For an endpoint, the same place with its secrets hidden."""
+        shot, document = site.snapshot, site.snapshot.document
+        if self.gate.settings.endpoint:
+            text = self.gate.hide_secrets(document.origin, document.text, shot.cursor)
+            if text != document.text:
+                site = Site(replace(shot, document=replace(document, text=text)), site.parsed)
+        return GatedSite(site)
+
+    def allows(self, document: Document, surroundings: Surroundings | None) -> bool:
+        """Whether a prompt that was made from these may be used now."""
+        check = self._check(document)
+        sources = surroundings.sources if surroundings else ()
+        return not self.gate.refusal(document.origin, check.rules) and all(map(check, sources))
 
     def is_current(self, surroundings: Surroundings | None, site: Site) -> bool:
         if surroundings is None or abs(surroundings.cursor - site.snapshot.cursor) > STALE_CHARS:
             return False
-        return surroundings.basis == self._basis(site)
+        let_in = map(self._check(site.snapshot.document), surroundings.refused)
+        return surroundings.basis == self._basis(site) and not any(let_in)
 
     async def surroundings(self, site: Site, room: int) -> Surroundings:
         """`room` counts characters. The disk is read off the event loop."""
         document, basis = site.snapshot.document, self._basis(site)
-        root, documents = self._root(document), list(self._documents())
+        root, check = self._root(document), self._check(document)
         statements = imports(site.parsed) if site.parsed else []
-        found = list(_earlier_cells(document, documents, room))
+        found = list(_earlier_cells(document, check, room))
         path = document.path.name if document.path else ""
         if root and document.path:
             path = document.path.relative_to(root).as_posix()
             if room:
-                gatherer = _Gatherer(site, root, documents, room // 2)
+                gatherer = _Gatherer(site, root, check, room // 2)
                 found += await asyncio.to_thread(gatherer.gather, statements)
-        passages = []
-        for passage in found:
-            if (
-                passage.text.strip()
-                and len(passage.text) <= room
-                and not holds_secret(passage.text)
-            ):
+        passages, sources = [], set()
+        for passage, source in found:
+            text = passage.text
+            fits = text.strip() and len(text) <= room
+            if fits and HIDDEN not in text and not holds_secret(text, source.language):
                 passages.append(passage)
-                room -= len(passage.text)
+                sources.add(source)
+                room -= len(text)
         return Surroundings(
-            root.name if root else "", path, tuple(passages), basis, site.snapshot.cursor
+            root.name if root else "",
+            path,
+            tuple(passages),
+            basis,
+            site.snapshot.cursor,
+            frozenset(sources),
+            frozenset(check.refused),
         )
 
     def continuations(self, site: Site) -> str:
@@ -83,15 +113,17 @@ class Project:
         own, typed = site.snapshot.document, site.before.lstrip()[-DRAFT_MATCH_CHARS:]
         if len(typed) < DRAFT_MATCH_CHARS:
             return ""
-        others = (
-            d.text for d in self._documents() if d.language is own.language and d.uri != own.uri
-        )
+        check = self._check(own)
+        others = (d for d in check.documents if d.language is own.language and d.uri != own.uri)
         before = own.text.rfind(typed, 0, site.snapshot.cursor - 1)
         places = [(own.text, before), (own.text, own.text.find(typed, site.snapshot.cursor))]
-        places += [
-            (text, text.find(typed, 0, CONTEXT_CHARS)) for text in islice(others, MAX_OPEN_FILES)
-        ]
+        for other in islice(others, MAX_OPEN_FILES):
+            if (at := other.text.find(typed, 0, CONTEXT_CHARS)) >= 0 and check(other.origin):
+                places.append((other.text, at))
         return "".join(text[max(0, at - 40) : at + 100] + "\n" for text, at in places if at >= 0)
+
+    def _check(self, document: Document) -> "_Check":
+        return _Check(self.gate, document, self._root(document), self._documents())
 
     def _root(self, document: Document) -> Path | None:
         holders = (r for r in self.roots if document.path and document.path.is_relative_to(r))
@@ -106,79 +138,112 @@ class Project:
         return hash((settled, frozenset((other.uri, other.text) for other in others)))
 
 
-def _earlier_cells(cell: Document, documents: Sequence[Document], room: int) -> Iterator[Passage]:
-    cells = [other for other in documents if cell.notebook and other.notebook == cell.notebook]
+class _Check:
+    """Asks the gate, at one moment, what may be context for one document."""
+
+    def __init__(
+        self, gate: Gate, own: Document, root: Path | None, documents: Sequence[Document]
+    ) -> None:
+        self.gate, self.rules, self.documents = gate, Rules(), list(documents)
+        self.refused: set[Origin] = set()
+        self._own, self._root = own, root
+
+    def __call__(self, source: Origin) -> bool:
+        if not source.is_open:
+            allowed = self._allows(self.origin_of(source.path) if source.path else source)
+        else:  # Closing a buffer is one way in which editors switch it off.
+            still = (one.origin == source for one in self.documents if one.uri == source.uri)
+            allowed = any(still) and self._allows(source)
+        if not allowed:
+            self.refused.add(source)
+        return allowed
+
+    def opened(self, path: Path) -> Document | None:
+        return next((d for d in self.documents if d.path == path and not d.notebook), None)
+
+    def origin_of(self, path: Path) -> Origin:
+        return document.origin if (document := self.opened(path)) else Origin.on_disk(path)
+
+    def text_of(self, document: Document) -> str:
+        """A passage that touches a secret can then be told, though it lacks the secret's name."""
+        return self.gate.hide_secrets(document.origin, document.text)
+
+    def _allows(self, source: Origin) -> bool:
+        if source.notebook and source.notebook == self._own.notebook:
+            return self.gate.settings.project_context and not self.gate.refusal(source, self.rules)
+        return self.gate.may_be_context(source, self._root, self.rules)
+
+
+def _earlier_cells(cell: Document, check: _Check, room: int) -> Iterator[_Found]:
+    cells = [one for one in check.documents if cell.notebook and one.notebook == cell.notebook]
     place = next((i for i, other in enumerate(cells) if other.uri == cell.uri), 0)
     for number, other in reversed(list(enumerate(cells[:place], 1))):
-        if other.language is cell.language:
-            yield Passage(f"cell {number}", other.text[-(room // 2) :])
+        if other.language is cell.language and check(other.origin):
+            yield Passage(f"cell {number}", check.text_of(other)[-(room // 2) :]), other.origin
 
 
 @dataclass(frozen=True)
 class _Gatherer:
     site: Site
     root: Path
-    documents: Sequence[Document]
+    check: _Check
     # The most that one passage may take.
     room: int
 
-    def gather(self, statements: list[str]) -> list[Passage]:
+    def gather(self, statements: list[str]) -> list[_Found]:
         """The best of each kind, then the second best, and so on."""
         own = self.site.snapshot.document
         query = query_at(own.text, self.site.snapshot.cursor)
-        files = list(islice(self._open_files(), MAX_OPEN_FILES))
+        files = [(f, self.check.text_of(f)) for f in islice(self._open_files(), MAX_OPEN_FILES)]
         edits = [
-            self._passage(path, lines_around(file.text, file.edited_at, 3))
-            for path, file in files
+            self._passage(file.origin, lines_around(text, file.edited_at, 3))
+            for file, text in files
             if file.edited_at is not None
         ]
         scored = [
-            (match, path)
-            for path, file in files
-            for match in most_alike([file.text], query, self.room)[:1]
+            (match, file)
+            for file, text in files
+            for match in most_alike([text], query, self.room)[:1]
         ]
-        alike = [self._passage(path, text) for (_, text), path in sorted(scored, reverse=True)]
+        scored.sort(key=lambda entry: (entry[0], entry[1].path), reverse=True)
+        alike = [self._passage(file.origin, match.text) for match, file in scored]
         kinds = zip_longest(self._definitions(statements, set(query)), edits, alike)
-        return list(dict.fromkeys(passage for rank in kinds for passage in rank if passage))
+        return list(dict.fromkeys(found for rank in kinds for found in rank if found))
 
-    def _open_files(self) -> Iterator[tuple[Path, Document]]:
-        """Source in the same language only: data and configuration are where secrets live."""
+    def _open_files(self) -> Iterator[Document]:
         own = self.site.snapshot.document
-        for other in reversed(self.documents):
-            related = other.language.is_source and other.language.comments == own.language.comments
-            if related and other.path and other.path != own.path and self._allowed(other.path):
-                yield other.path, other
+        for other in reversed(self.check.documents):
+            related = other.language.comments == own.language.comments
+            if related and other.path and other.path != own.path and self.check(other.origin):
+                yield other
 
-    def _definitions(self, statements: list[str], near: set[str]) -> list[Passage]:
-        own = self.site.snapshot.document
+    def _definitions(self, statements: list[str], near: set[str]) -> list[_Found]:
+        own, check = self.site.snapshot.document, self.check
         assert own.path
         named: dict[Path, set[str]] = {}
         for statement in statements:
             for path in imported.candidates(own.language.name, statement, own.path, self.root):
-                room = path in named or len(named) < MAX_IMPORTED_FILES
-                if room and path != own.path and os.path.isfile(path) and self._allowed(path):
+                wanted = path != own.path and (path in named or len(named) < MAX_IMPORTED_FILES)
+                if wanted and os.path.isfile(path) and check(check.origin_of(path)):
                     named[path] = named.get(path, set()) | words(statement)
         scored = []
         for path, names in named.items():
-            parsed = parse(find_language("", path.name), to_bytes(self._read(path)))
+            origin = check.origin_of(path)
+            parsed = parse(origin.language, to_bytes(self._read(path)))
             found = definitions(parsed) if parsed else []
             chosen = [one for one in found if one.name in names | near] or found
             chosen.sort(key=lambda one: one.name not in near)
             text = "\n".join(one.signature for one in chosen)
-            scored.append((len((names | {one.name for one in chosen}) & near), path, text))
+            scored.append((len((names | {one.name for one in chosen}) & near), origin, text))
         scored.sort(key=lambda entry: -entry[0])
-        return [self._passage(path, text) for _, path, text in scored]
+        return [self._passage(origin, text) for _, origin, text in scored]
 
     def _read(self, path: Path) -> str:
-        for document in self.documents:
-            if document.path == path and not document.notebook:
-                return document.text[:CONTEXT_CHARS]
-        return read_start(path)
+        document = self.check.opened(path)
+        return document.text[:CONTEXT_CHARS] if document else read_start(path)
 
-    def _allowed(self, path: Path) -> bool:
-        return path.is_relative_to(self.root) and may_be_context(path, self.root)
-
-    def _passage(self, path: Path, text: str) -> Passage:
+    def _passage(self, origin: Origin, text: str) -> _Found:
+        assert origin.path
         if len(text) > self.room:
             text = text[: self.room].rpartition("\n")[0]
-        return Passage(path.relative_to(self.root).as_posix(), text)
+        return Passage(origin.path.relative_to(self.root).as_posix(), text), origin

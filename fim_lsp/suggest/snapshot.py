@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fim_lsp.engine.interface import Usage
 from fim_lsp.syntax.languages import Language
+from fim_lsp.workspace.gate import Origin
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class Document:
     notebook: str | None = None
     # Where the user last changed it.
     edited_at: int | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.uri, self.language, self.language_id, self.path, self.notebook)
 
 
 @dataclass(frozen=True)

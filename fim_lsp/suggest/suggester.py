@@ -3,11 +3,13 @@
 import asyncio
 import re
 import time
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from fim_lsp.engine.interface import Candidate, Engine, Task, Usage
+from fim_lsp.engine.interface import Answer, Candidate, Engine, Task, Usage
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
@@ -15,7 +17,7 @@ from fim_lsp.suggest.by_hand import find_alternatives
 from fim_lsp.suggest.fit import Fit, fit
 from fim_lsp.suggest.names import finish_name
 from fim_lsp.suggest.offer import Offer
-from fim_lsp.suggest.project import Project
+from fim_lsp.suggest.project import GatedSite, Project
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
@@ -31,25 +33,43 @@ PAUSE_SECONDS = 0.3
 SHORT_FILE_CHARS = 2000
 
 
+class Withdrawn(Exception):
+    """The gate no longer lets some text of a prompt through. Its windows have been forgotten."""
+
+
+class _Prompt(NamedTuple):
+    hole: Hole
+    document: Document
+    pin: Pin
+
+
 class Suggester:
     def __init__(self, engine: Engine, settings: Settings, project: Project) -> None:
         self._engine, self._settings, self._project = engine, settings, project
+        project.gate.settings = settings
         self._forest = Forest()
         self._pins = Pins()
         # The wide window that idle time is reading.
         self._widening = Pins()
         self._offers: list[Offer] = []
         self._idle_work: asyncio.Task[None] | None = None
-        self._last_hole: Hole | None = None
+        self._last: _Prompt | None = None
+        # Offers may repeat any of the prompt that they came from.
+        self._offered_from: _Prompt | None = None
         self._asked_at = 0.0
 
     async def suggest(self, snapshot: Snapshot) -> Outcome:
         self._asked_at = time.monotonic()
+        self._project.gate.asked_in(snapshot.document.uri)
         if snapshot.selected:
             return await self._extend_selection(snapshot, snapshot.selected)
         if not snapshot.invoked and (edit := self._type_through(snapshot)):
-            return Outcome("typed-through", (edit,))
-        if reason := self._refusal(snapshot) or (not snapshot.invoked and self._quiet(snapshot)):
+            basis = self._offered_from
+            if basis and self._project.allows(basis.document, basis.pin.surroundings):
+                return Outcome("typed-through", (edit,))
+            self._offers = []
+        reason = self._project.refusal(snapshot.document)
+        if reason := reason or (None if snapshot.invoked else self._quiet(snapshot)):
             return Outcome(reason)
         self.rest()
         site, usage = self._site(snapshot), Usage()
@@ -63,11 +83,13 @@ class Suggester:
                 raise Dropped("nothing-missing")
             if not snapshot.invoked and len(next(iter(offers)).text) < MIN_CHARS:
                 raise Dropped("unsure")
+        except Withdrawn:
+            return await self.suggest(snapshot)
         except Dropped as dropped:
-            self._idle_work = asyncio.create_task(self._use_idle_time(site, None))
+            self._start_idle(snapshot, self._use_idle_time(site, None))
             return Outcome(dropped.reason, usage=usage)
-        self._offers = list(offers.values())
-        self._idle_work = asyncio.create_task(self._use_idle_time(site, self._offers[0]))
+        self._offers, self._offered_from = list(offers.values()), self._last
+        self._start_idle(snapshot, self._use_idle_time(site, self._offers[0]))
         return Outcome("offered", tuple(offers), usage)
 
     def warm(self, document: Document, cursor: int | None) -> None:
@@ -79,37 +101,52 @@ class Suggester:
         async def work() -> None:
             await asyncio.sleep(PAUSE_SECONDS)
             site = self._site(snapshot)
-            if cursor is not None:
-                with suppress(UserError):
+            gated, edited = self._project.gated(site), document.edited_at is not None
+            if cursor is not None and self._project.gate.may_read_ahead(document.uri, edited):
+                with suppress(UserError, Withdrawn):
                     await self._engine.ready()
-                    await self._engine.run(Task(self._pin_now(site).hole(site), background=True))
+                    pin = self._pin_now(gated)
+                    await self._run(Task(pin.hole(gated), background=True), document, pin)
                     await self._use_idle_time(site, None)
 
-        if not any(offer.edit(snapshot) for offer in self._offers) and not self._refusal(snapshot):
-            self.rest()
-            self._idle_work = asyncio.create_task(work())
+        on_offer = any(offer.edit(snapshot) for offer in self._offers)
+        if not on_offer and not self._project.refusal(document):
+            self._start_idle(snapshot, work())
 
     def rest(self) -> None:
         if self._idle_work:
             self._idle_work.cancel()
 
     def forget(self, uri: str) -> None:
+        if self._idle_work and self._idle_work.get_name() == uri:
+            self.rest()
         self._pins.forget(uri)
         self._widening.forget(uri)
         self._forest.forget(uri)
+        self._project.gate.forget(uri)
         self._offers = [offer for offer in self._offers if offer.uri != uri]
 
     async def last_prompt(self) -> str:
         self.rest()
-        if self._last_hole is None:
-            return ""
-        return (await self._engine.run(Task(self._last_hole, show_prompt=True))).prompt
+        with suppress(Withdrawn):
+            if self._last:
+                hole, document, pin = self._last
+                return (await self._run(Task(hole, show_prompt=True), document, pin)).prompt
+        return ""
 
-    def _refusal(self, snapshot: Snapshot) -> str | None:
-        document = snapshot.document
-        if {document.language_id, document.language.name} & set(self._settings.disabled_languages):
-            return "disabled"
-        return "excluded" if self._project.excludes(document) else None
+    async def _run(self, task: Task, document: Document, pin: Pin) -> Answer:
+        """The one way to the engine. The rules may have changed since the window was pinned."""
+        await self._engine.ready()
+        if not self._project.allows(document, pin.surroundings):
+            self._pins.forget(pin.uri)
+            self._widening.forget(pin.uri)
+            self._offers = []
+            raise Withdrawn
+        return await self._engine.run(task)
+
+    def _start_idle(self, snapshot: Snapshot, work: Coroutine[None, None, None]) -> None:
+        self.rest()
+        self._idle_work = asyncio.create_task(work, name=snapshot.document.uri)
 
     def _quiet(self, snapshot: Snapshot) -> str | None:
         if re.match(r"\w", snapshot.document.text[snapshot.cursor : snapshot.cursor + 1]):
@@ -143,45 +180,52 @@ class Suggester:
             outcome, edits=edits, reason="menu" if outcome.edits and not edits else outcome.reason
         )
 
-    def _typing_task(self, site: Site, pin: Pin) -> Task:
+    def _typing_task(self, site: Site, pin: Pin, gated: GatedSite) -> Task:
         return Task(
-            pin.hole(site),
+            pin.hole(gated),
             site.reach(),
             self._settings.max_tokens,
             confidence=0.73 - 0.6 * self._settings.eagerness,
             # A wrong end spoils a right start, and the rest is offered after accepting anyway.
             further_confidence=0.93 - 0.56 * self._settings.eagerness,
             deadline_ms=self._settings.latency_ms,
-            drafts=self._drafts(site),
+            drafts="" if self._settings.endpoint else self._drafts(site),
         )
 
     def _drafts(self, site: Site) -> str:
         """The last suggestions, and how this line's end goes on elsewhere in the open files."""
-        last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in self._offers)
+        own = (offer for offer in self._offers if offer.uri == site.snapshot.document.uri)
+        last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in own)
         return self._project.continuations(site) + last
 
     async def _ask_while_typing(self, site: Site, usage: Usage) -> list[Fit]:
-        task = self._typing_task(site, self._pin_now(site))
-        answer = (await self._decode(usage, task))[0]
+        gated = self._project.gated(site)
+        pin = self._pin_now(gated)
+        task = self._typing_task(site, pin, gated)
+        answer = (await self._decode(site, pin, usage, task))[0]
         return [fit(finish_name(answer, site, task.confidence), site)]
 
     async def _ask_by_hand(self, site: Site, usage: Usage) -> list[Fit]:
         await self._engine.ready()
-        pin = self._pins.follow(site, self._settings.anchor_lines)
-        if not pin or not self._project.is_current(pin.surroundings, site):
-            pin = await self._wide_pin(site)
+        gated = self._project.gated(site)
+        pin = self._pins.follow(gated, self._settings.anchor_lines)
+        if not pin or not self._project.is_current(pin.surroundings, gated):
+            pin = await self._wide_pin(gated)
         self._pins.keep(pin)
         most, count = self._settings.max_tokens, self._settings.alternatives
-        task = Task(pin.hole(site), site.reach(), most, candidates=count)
-        return await find_alternatives(task, site, partial(self._decode, usage))
+        task = Task(pin.hole(gated), site.reach(), most, candidates=count)
+        return await find_alternatives(task, site, partial(self._decode, site, pin, usage))
 
-    async def _decode(self, total: Usage, task: Task) -> tuple[Candidate, ...]:
-        self._last_hole = task.hole
-        answer = await self._engine.run(task)
+    async def _decode(
+        self, site: Site, pin: Pin, total: Usage, task: Task
+    ) -> tuple[Candidate, ...]:
+        document = site.snapshot.document
+        self._last = _Prompt(task.hole, document, pin)
+        answer = await self._run(task, document, pin)
         total.add(answer.usage)
         return answer.candidates
 
-    def _pin_now(self, site: Site) -> Pin:
+    def _pin_now(self, site: GatedSite) -> Pin:
         """The window that is warm, or a small one."""
         assert self._engine.info
         pin = self._pins.follow(site, self._settings.anchor_lines)
@@ -190,26 +234,28 @@ class Suggester:
         self._pins.keep(pin)
         return pin
 
-    async def _wide_pin(self, site: Site) -> Pin:
+    async def _wide_pin(self, site: GatedSite) -> Pin:
         size = affordable(self._settings, await self._engine.ready(), wide=True)
         room = chars(size.passages) if self._settings.project_context else 0
         return new_pin(site, self._settings, size, await self._project.surroundings(site, room))
 
     async def _use_idle_time(self, site: Site, offer: Offer | None) -> None:
-        with suppress(UserError):
-            pin = self._pins.follow(site, self._settings.anchor_lines)
+        with suppress(UserError, Withdrawn):
+            gated, lines = self._project.gated(site), self._settings.anchor_lines
+            pin = self._pins.follow(gated, lines)
             if pin and offer:
                 await self._prefetch(site, offer, pin)
             while (left := self._asked_at + PAUSE_SECONDS - time.monotonic()) > 0:
                 await asyncio.sleep(left)
-            better = self._pins.follow(site, self._settings.anchor_lines, LONG_TAIL_BYTES)
-            if not better or not self._project.is_current(better.surroundings, site):
+            better = self._pins.follow(gated, lines, LONG_TAIL_BYTES)
+            if not better or not self._project.is_current(better.surroundings, gated):
                 # The same one is taken up after every key, until it is warm.
-                better = self._widening.follow(site, self._settings.anchor_lines, LONG_TAIL_BYTES)
-                better = better or await self._wide_pin(site)
+                better = self._widening.follow(gated, lines, LONG_TAIL_BYTES)
+                better = better or await self._wide_pin(gated)
                 self._widening.keep(better)
             if better is not pin:
-                await self._engine.run(Task(better.hole(site), background=True))
+                task = Task(better.hole(gated), background=True)
+                await self._run(task, site.snapshot.document, better)
                 self._pins.keep(better)
                 self._widening.forget(better.uri)
 
@@ -220,5 +266,5 @@ class Suggester:
         text = offer.before + written + offer.middle[len(written) :] + offer.after
         document = replace(site.snapshot.document, text=text)
         then = Site(Snapshot(document, len(offer.before) + len(written)), None)
-        task = self._typing_task(then, pin)
-        await self._engine.run(replace(task, deadline_ms=None, background=True))
+        task = self._typing_task(then, pin, self._project.gated(then))
+        await self._run(replace(task, deadline_ms=None, background=True), document, pin)

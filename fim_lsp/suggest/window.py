@@ -6,7 +6,7 @@ from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.prompt.hole import MAX_TAIL_BYTES, Budget, Frame, Hole
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.head import choose_head
-from fim_lsp.suggest.project import Surroundings
+from fim_lsp.suggest.project import GatedSite, Surroundings
 from fim_lsp.suggest.site import Site
 from fim_lsp.syntax.trees import to_bytes
 
@@ -53,19 +53,19 @@ class Pin:
     # None in a first window, which has no time for other files.
     surroundings: Surroundings | None = None
 
-    def hole(self, site: Site) -> Hole:
+    def hole(self, site: GatedSite) -> Hole:
         return Hole(self.frame, site.snapshot.document.text[self.anchor : site.snapshot.cursor])
 
-    def tail_bytes(self, site: Site) -> int:
+    def tail_bytes(self, site: GatedSite) -> int:
         return len(to_bytes(self.hole(site).tail))
 
-    def moved(self, site: Site, anchor: int) -> "Pin":
+    def moved(self, site: GatedSite, anchor: int) -> "Pin":
         text = site.snapshot.document.text
         head = self.excerpts + text[self.start : anchor]
         frame = replace(self.frame, head=head, suffix=_suffix(site, self.size))
         return replace(self, anchor=anchor, frame=frame)
 
-    def follow(self, site: Site, anchor: int, max_tail: int) -> "Pin | None":
+    def follow(self, site: GatedSite, anchor: int, max_tail: int) -> "Pin | None":
         """This pin, or one that begins alike; None if the cursor has left the window."""
         document, cursor = site.snapshot.document, site.snapshot.cursor
         if document.uri != self.uri:
@@ -100,7 +100,7 @@ def find_anchor(site: Site, lines: int) -> int:
     return anchor
 
 
-def new_pin(site: Site, settings: Settings, size: Budget, around: Surroundings | None) -> Pin:
+def new_pin(site: GatedSite, settings: Settings, size: Budget, around: Surroundings | None) -> Pin:
     document = site.snapshot.document
     anchor = find_anchor(site, settings.anchor_lines)
     passages = around.passages if around else ()
@@ -121,7 +121,7 @@ def new_pin(site: Site, settings: Settings, size: Budget, around: Surroundings |
     return Pin(document.uri, size, excerpts, start, anchor, frame, around).moved(site, anchor)
 
 
-def _suffix(site: Site, size: Budget) -> str:
+def _suffix(site: GatedSite, size: Budget) -> str:
     room = chars(size.suffix)
     suffix = site.snapshot.document.text[site.suffix_start : site.suffix_start + room]
     if len(suffix) < room:
@@ -135,7 +135,9 @@ class Pins:
     def __init__(self) -> None:
         self._pins: list[Pin] = []
 
-    def follow(self, site: Site, anchor_lines: int, max_tail: int = MAX_TAIL_BYTES) -> Pin | None:
+    def follow(
+        self, site: GatedSite, anchor_lines: int, max_tail: int = MAX_TAIL_BYTES
+    ) -> Pin | None:
         anchor = find_anchor(site, anchor_lines)
         followed = [(pin.follow(site, anchor, max_tail), pin) for pin in self._pins]
         unchanged = (new for new, old in followed if new is old)

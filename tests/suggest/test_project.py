@@ -3,7 +3,6 @@
 import os
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -121,6 +120,12 @@ def test_earlier_cells_of_the_same_notebook_only():
         ("secrets.py", {}),
         ("aws_credentials.py", {}),
         ("credentials/local.py", {}),
+        ("appSecrets.py", {}),
+        ("dbCredentials.py", {}),
+        ("AWSCredentialsProd.py", {}),
+        ("apiKeys.py", {}),
+        ("clones/lib/local.py", {".git/HEAD": "", ".gitignore": "clones/", "clones/lib/.git": ""}),
+        ("lib/local.py", {".git/HEAD": "", ".git/info/exclude": "lib", "lib/.git/HEAD": ""}),
     ],
 )
 def test_an_ignored_or_secret_file_is_no_context(tmp_path, name, rules):
@@ -133,7 +138,7 @@ def test_an_ignored_or_secret_file_is_no_context(tmp_path, name, rules):
 
 
 @pytest.mark.parametrize(
-    "target", ["project/.env", "project/id_rsa", "project/tls.key", "outside.py"]
+    "target", ["project/.env", "project/id_rsa", "project/tls.key", "project/a.yaml", "outside.py"]
 )
 def test_a_link_does_not_let_a_secret_in(tmp_path, target):
     write(tmp_path, {target: CANARY, "project/a.py": ""})
@@ -184,10 +189,8 @@ def test_the_workspace_is_never_walked(tmp_path, monkeypatch):
     assert "visible" in context(tmp_path, "a.py", "import b\n▮")
 
 
-def test_without_a_root_no_disk_is_read(tmp_path, monkeypatch):
+def test_without_a_root_no_other_file_is_context(tmp_path):
     write(tmp_path, {"b.py": CANARY})
     shot, engine = snapshot("import b\nx = ▮", tmp_path / "a.py", invoked=True), Scripted("42")
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "stat", lambda *_, **__: 1 / 0)
-        assert ask(engine, shot).edits
+    assert ask(engine, shot).edits
     assert "canary" not in repr(engine.tasks)

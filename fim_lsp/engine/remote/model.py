@@ -19,7 +19,7 @@ from fim_lsp.engine.odds import Tokens
 from fim_lsp.engine.remote.dialects import Json, dialect_of
 from fim_lsp.engine.remote.forecast import Forecast, Network, chunks
 from fim_lsp.engine.remote.server import Server
-from fim_lsp.engine.remote.text import Lexicon, loose_ends, restore
+from fim_lsp.engine.remote.text import Lexicon, loose_ends, masked, unmasked
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import find_family
@@ -73,7 +73,8 @@ class RemoteModel:
 
     def run(self, task: Task, interrupted: Callable[[], bool] = bool, window: int = 0) -> Answer:
         start, usage = time.perf_counter(), Usage()
-        frame, typed = task.hole.frame, task.hole.tail
+        hole, has_mask = masked(task.hole)
+        frame, typed = hole.frame, hole.tail
         sizes = frame.budget.head, frame.budget.suffix, frame.budget.passages
         frame = replace(frame, budget=Budget(*(BYTES_PER_TOKEN * n for n in sizes)), heal=False)
 
@@ -98,7 +99,7 @@ class RemoteModel:
         elif task.max_tokens:
             candidates = [decode_greedily(task, pending, scorer, self._lexicon)]
         usage.engine_ms = usage.model_ms = 1000 * (time.perf_counter() - start)
-        return Answer(tuple(replace(one, text=restore(one.text)) for one in candidates), usage)
+        return Answer(tuple(unmasked(one, has_mask) for one in candidates), usage)
 
     async def _connect(self, wanted: str | None) -> None:
         server = self._server

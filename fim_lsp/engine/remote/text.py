@@ -3,12 +3,17 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
+from fim_lsp.engine.interface import Candidate
 from fim_lsp.prompt.families import MARKERS, Family
+from fim_lsp.prompt.hole import Frame, Hole
 from fim_lsp.prompt.vocabulary import Vocabulary
+from fim_lsp.text.masks import MASK, mask
 
 # Stands for any token that ends an answer.
 END = ""
@@ -36,6 +41,26 @@ def defuse(text: str) -> str:
 def restore(text: str) -> str:
     """The model may copy what `defuse` wrote."""
     return re.sub(rf"(?:^|(?<=[<\[])){_GAP}", "", text)
+
+
+def masked(hole: Hole) -> tuple[Hole, bool]:
+    """The hole as it may leave the machine, and whether it has a mask."""
+    safe = Hole(_masked_frame(hole.frame), mask(hole.tail))
+    return safe, safe != hole
+
+
+@lru_cache(maxsize=16)
+def _masked_frame(frame: Frame) -> Frame:
+    passages = tuple(replace(one, text=mask(one.text)) for one in frame.passages)
+    return replace(frame, head=mask(frame.head), suffix=mask(frame.suffix), passages=passages)
+
+
+def unmasked(answer: Candidate, has_mask: bool) -> Candidate:
+    """The model may copy a mask too. The answer then ends before it."""
+    text = restore(answer.text)
+    if has_mask and MASK in text:
+        return replace(answer, text=text.partition(MASK)[0], end="unsure", beyond="")
+    return replace(answer, text=text)
 
 
 def loose_ends(typed: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Works on plain text, and does no I/O."""

@@ -1,0 +1,75 @@
+"""Takes secrets out of a text.
+
+In the server each character of a secret becomes `HIDDEN`, so offsets stay what they were. At the
+exit to an endpoint each run of those becomes one `MASK`, so a secret's length stays here too.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fim_lsp.common import common_end, common_start
+from fim_lsp.text.secrets import REACH, Span, find_secrets
+
+# ASCII's own "substitute".
+HIDDEN = "\x1a"
+# A single character, so that no part of it can come back in a suggestion.
+MASK = "█"
+# Stands for the rest of a secret that is being typed.
+_REST = "qzjxkvw" * 7
+_TYPED_REACH = 500
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A text, and the same with its secrets hidden."""
+
+    original: str = ""
+    text: str = ""
+    bare: bool = False
+
+    def updated(self, new: str, bare: bool) -> "Hidden":
+        """Searches only around what changed."""
+        old = self if bare == self.bare else Hidden()
+        if new == old.original:
+            return old
+        same_start = common_start(old.original, new)
+        same_end = common_end(old.original[same_start:], new[same_start:])
+        # A long secret is searched whole or not at all.
+        before = old.text[: max(0, same_start - REACH)].rstrip(HIDDEN)
+        after = old.text[len(old.text) - max(0, same_end - REACH) :].lstrip(HIDDEN)
+        start, end = len(before), len(new) - len(after)
+        margin = min(start, REACH)
+        middle = hide(new[start - margin : end + REACH], bare)[margin : margin + end - start]
+        return Hidden(new, before + middle + after, bare)
+
+
+def hide(text: str, bare: bool = False) -> str:
+    return _cover(text, find_secrets(text, bare))
+
+
+def hide_typed(hidden: Hidden, cursor: int) -> str:
+    """Also hides what would be a secret if the user typed on, or its start would leave by keys."""
+    start = max(0, cursor - _TYPED_REACH)
+    before, after = hidden.original[start:cursor], hidden.original[cursor : cursor + _TYPED_REACH]
+    found = find_secrets(before + _REST + after, hidden.bare, unnamed=False)
+    spans = [
+        (start + first, start + last - len(_REST))
+        for first, last in found
+        if first <= len(before) <= last - len(_REST)
+    ]
+    return _cover(hidden.text, spans)
+
+
+def mask(text: str) -> str:
+    """It searches once more, for the parts of a prompt that no hidden text gave."""
+    return re.sub(f"{HIDDEN}+", MASK, hide(text))
+
+
+def _cover(text: str, spans: Iterable[Span]) -> str:
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if end > (start := max(start, done)):
+            parts += [text[done:start], re.sub(r"[^\n]", HIDDEN, text[start:end])]
+            done = end
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,1 @@
+"""What the server may know of the user's files."""

@@ -1,0 +1,32 @@
+"""The files that a URI may stand for, whatever its scheme."""
+
+import os
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+_URI = re.compile(r"(?:[A-Za-z][\w+.-]*:)?(?://[^/]*(?=/))?(.*)", re.DOTALL)
+# Neovim's git plugins put the revision into the path, as in `/repo/.git//0/a.py`. VS Code may
+# append `.git` to the name.
+_REVISION = re.compile(r"(?<=/)\.git/(?:(?:worktrees|modules)/[^/]+)?/*:?[^/:]+:?/?|\.git$")
+_DRIVE = re.compile(r"^/(?=[A-Za-z]:)" if os.name == "nt" else r"(?!)")
+
+
+@lru_cache(maxsize=1024)
+def paths_in(uri: str) -> tuple[str, ...]:
+    """For looking up rules, so a path too many does no harm. Never read a file by one of these.
+
+    The authority is dropped: in a remote window the server runs on the host that it names.
+    """
+    rest = _URI.sub(r"\1", uri, count=1)
+    found = [_decode(re.split(r"[?#]", rest)[0])]
+    if not uri.startswith("file:"):
+        # Neovim does not escape such names, and VS Code repeats the path in a query.
+        found += [rest, *re.split(r'[?#&="]', _decode(rest))]
+        found += [_REVISION.sub("", path) for path in found]
+    paths = (_DRIVE.sub("", re.sub(r"^/+", "/", path)) for path in found if path)
+    return tuple(dict.fromkeys(path for path in paths if "\0" not in path))
+
+
+def _decode(text: str) -> str:
+    return unquote(text, errors="surrogateescape")
