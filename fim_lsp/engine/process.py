@@ -56,6 +56,12 @@ class EngineProcess:
             self._failure = None
             self._supervisor = asyncio.create_task(self._supervise())
 
+    def restart(self) -> None:
+        """Forgets past failures, and begins a new life at once."""
+        self._deaths.clear()
+        self._retry_at = 0.0
+        self.wake()
+
     async def ready(self) -> ModelInfo:
         while not (self._loaded and self.info):
             self.wake()

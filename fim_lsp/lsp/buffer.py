@@ -1,6 +1,7 @@
 """An open document. pygls's own splits lines at form feeds, and misplaces the end of a file."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +16,15 @@ BOM = "\ufeff"
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 CELL_SCHEME = "vscode-notebook-cell"
 _LINE_END = re.compile(r"\r\n|\r|\n")
+# Halves of UTF-16 pairs, and bytes that were not UTF-8 (as `surrogateescape` decodes them).
+_SURROGATES = re.compile("[\ud800-\udfff]+")
+# A character that is cut short or spelt wrongly. Editors disagree on its length in UTF-16.
+_BROKEN_SEQUENCE = re.compile("[\udcc0-\udcfd][\udc80-\udcbf]")
+_NOT_TEXT = re.compile("[\ud800-\udfff\r]")
+
+
+class OutOfStep(Exception):
+    """A change cannot be applied for certain. The message says why, and holds no code."""
 
 
 def path_of(uri: str) -> Path | None:
@@ -26,9 +36,13 @@ def path_of(uri: str) -> Path | None:
 
 
 class Buffer:
-    """Holds the text with LF line ends and without its BOM; positions are the same."""
+    """Holds the text with LF line ends and without its BOM; positions are the same.
 
-    def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
+    `text` shows U+FFFD for each code point of `_raw` that is not text, so offsets hold for both.
+    """
+
+    def __init__(self, item: types.TextDocumentItem, encoding: str, neovim: bool = False) -> None:
+        self.version, self._neovim = item.version, neovim
         self._uri, self._language_id = item.uri, str(item.language_id)
         self._path = path_of(item.uri)
         self._language = find_language(self._language_id, item.uri.partition("#")[0])
@@ -38,7 +52,7 @@ class Buffer:
         self.edited_at: int | None = None
         # Where the last change only removed text.
         self.deleted_at: int | None = None
-        self.text, self._bom = "", 0
+        self.text, self._raw, self._bom = "", "", 0
         self._replace_all(item.text)
 
     @property
@@ -54,58 +68,103 @@ class Buffer:
         )
 
     def change(self, change: types.TextDocumentContentChangeEvent) -> None:
+        """Raises OutOfStep where the editor's text may differ from the result."""
         if not isinstance(change, types.TextDocumentContentChangePartial):
             self.deleted_at = None
             self._replace_all(change.text)
             return
-        end, start = self.offset(change.range.end), self.offset(change.range.start)
-        if end < start:
-            start, end = self.offset(change.range.end), start
+        first, last = sorted((change.range.start, change.range.end))
+        if not (self.is_certain(first) and self.is_certain(last)):
+            raise OutOfStep("a change came after bytes that are not UTF-8")
+        # The start is located last, so that the row which is remembered stays valid.
+        end, end_inside = self._locate(last)
+        if self._line_start(max(0, first.line - 1)) is None:
+            raise OutOfStep("a change began beyond the end of the text")
+        start, start_inside = self._locate(first)
         new = self._unify(change.text)
         origin = types.Position(0, 0)
-        if change.range.start == origin and (change.range.end != origin or not self._bom):
+        if first == origin and (last != origin or not self._bom):
             self._bom = self._units(BOM) * new.startswith(BOM)
             new = new.removeprefix(BOM)
-        self.text = "".join((self.text[:start], new, self.text[end:]))
-        self.edited_at = start + len(new)
+        elif self._neovim and new and not start_inside and self.position(start) != first:
+            # Neovim counts the CR of a stray CRLF as a character, which this copy does not hold.
+            raise OutOfStep("a change began beyond the end of its line")
+        if start_inside:
+            new = self._split(self._raw[start])[:start_inside] + new
+        if end_inside:
+            new, end = new + self._split(self._raw[end])[end_inside:], end + 1
+        self._store(self._raw[:start], new, self._raw[end:])
+        self.edited_at = min(start + len(new), len(self.text))
         self.deleted_at = start if end > start and not new else None
+
+    def is_certain(self, position: types.Position) -> bool:
+        """False where it depends on how the editor counts the invalid bytes before it."""
+        if self._clean or self._unit == 1:
+            return True
+        at = self.offset(position)
+        return not _BROKEN_SEQUENCE.search(self._raw, self._raw.rfind("\n", 0, at) + 1, at + 1)
 
     def offset(self, position: types.Position) -> int:
         """A position past the end of its line, or of the text, means that end."""
-        start = self._line_start(position.line)
-        if start is None:
-            return len(self.text)
-        units = max(0, position.character - (0 if position.line else self._bom))
-        line = self.text[start : start + units].partition("\n")[0]
-        if line.isascii():
-            return start + len(line)
-        low, high = 0, len(line)
-        while low < high:
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if self._units(line[:middle]) <= units else (low, middle - 1)
-        return start + low
+        return self._locate(position)[0]
 
     def position(self, offset: int) -> types.Position:
         row, at = self._known
         row += self.text.count("\n", at, offset) - self.text.count("\n", offset, at)
-        line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
+        line = self._raw[self.text.rfind("\n", 0, offset) + 1 : offset]
         return types.Position(row, self._units(line) + (0 if row else self._bom))
+
+    def _locate(self, position: types.Position) -> tuple[int, int]:
+        """An offset, and how many units into the character there the position points."""
+        start = self._line_start(position.line)
+        if start is None:
+            return len(self.text), 0
+        units = max(0, position.character - (0 if position.line else self._bom))
+        line_end = self._raw.find("\n", start, start + units)
+        line = self._raw[start : start + units if line_end < 0 else line_end]
+        if line.isascii():
+            return start + len(line), 0
+        low, high = 0, len(line)
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if self._units(line[:middle]) <= units else (low, middle - 1)
+        return start + low, units - self._units(line[:low]) if low < len(line) else 0
 
     def _replace_all(self, text: str) -> None:
         self._bom = self._units(BOM) * text.startswith(BOM)
-        self.text = ""
-        self.text = self._unify(text.removeprefix(BOM))
-        # A row and where it starts. Edits stay near one place, so looking from there is quick.
-        self._known = (0, 0)
+        # Against the specification, Neovim breaks lines at a lone CR only in a file with no LF.
+        self._breaks_at_cr = not (self._neovim and "\n" in text)
+        self.text, self._clean = "", True
+        self._store("", self._unify(text.removeprefix(BOM)), "")
+
+    def _store(self, before: str, new: str, after: str) -> None:
+        self.text = self._raw = "".join((before, new, after))
+        self._clean = self._clean and not _NOT_TEXT.search(new)
+        if not self._clean:
+            self._raw = _SURROGATES.sub(lambda run: _rejoin(run[0]), self._raw)
+            self.text, replaced = _NOT_TEXT.subn("\ufffd", self._raw)
+            self._clean = not replaced
+        if not before:
+            # A row and where it starts. Edits stay near one place, so looking from there is quick.
+            self._known = (0, 0)
 
     def _unify(self, text: str) -> str:
         """The document's first line end tells what the editor uses."""
         if "\n" not in self.text and (found := _LINE_END.search(text)):
             self.line_end = found[0]
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\n", "\n")
+        return text.replace("\r", "\n") if self._breaks_at_cr else text
 
     def _units(self, text: str) -> int:
-        return len(text.encode(self._codec, "surrogatepass")) // self._unit
+        """A surrogate counts as one unit in every encoding, since "replace" makes it a "?"."""
+        return len(text.encode(self._codec, "replace")) // self._unit
+
+    def _split(self, character: str) -> str:
+        """One surrogate for each of its units."""
+        if self._unit == 1:
+            return character.encode().decode("ascii", "surrogateescape")
+        high, low = divmod(ord(character) - 0x10000, 0x400)
+        return chr(0xD800 + high) + chr(0xDC00 + low)
 
     def _line_start(self, wanted: int) -> int | None:
         row, at = self._known
@@ -115,3 +174,11 @@ class Buffer:
             row, at = row + 1, following
         self._known = (row, at)
         return at if row == wanted else None
+
+
+def _rejoin(surrogates: str) -> str:
+    """Makes characters of the pairs and the bytes that came in separate changes."""
+    text = surrogates.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    with suppress(UnicodeEncodeError):  # It holds half of a pair, which is no byte.
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    return text

@@ -1,15 +1,22 @@
 """The open documents, as the editor's notifications change them."""
 
+from collections.abc import Callable, Sequence
+
 from lsprotocol import types
 
-from fim_lsp.lsp.buffer import Buffer
+from fim_lsp.lsp.buffer import Buffer, OutOfStep
 from fim_lsp.suggest.snapshot import Document
 
 
 class Documents:
-    def __init__(self) -> None:
-        self.encoding = "utf-16"
+    def __init__(self, on_lost: Callable[[str], None] = lambda uri: None) -> None:
+        self.encoding, self.neovim = "utf-16", False
+        # Only those that are in step with the editor, so no other is completed or is context.
         self.buffers: dict[str, Buffer] = {}
+        # Why each of the others is out of step.
+        self.lost: dict[str, str] = {}
+        self._set_aside: dict[str, Buffer] = {}
+        self._on_lost = on_lost
         self._cells: dict[str, list[str]] = {}
 
     def all(self) -> list[Document]:
@@ -18,18 +25,55 @@ class Documents:
         return [self.buffers[uri].document for uri in dict.fromkeys([*cells, *self.buffers])]
 
     def open(self, item: types.TextDocumentItem) -> Buffer:
-        self.buffers[item.uri] = Buffer(item, self.encoding)
+        self._restore(item.uri)
+        self.buffers[item.uri] = Buffer(item, self.encoding, self.neovim)
         return self.buffers[item.uri]
 
-    def change(self, uri: str, changes: "list[types.TextDocumentContentChangeEvent]") -> None:
-        if buffer := self.buffers.get(uri):
-            for change in changes:
+    def change(
+        self,
+        document: types.VersionedTextDocumentIdentifier,
+        changes: "Sequence[types.TextDocumentContentChangeEvent]",
+    ) -> None:
+        uri, version = document.uri, document.version
+        for change in changes:
+            whole = not isinstance(change, types.TextDocumentContentChangePartial)
+            if whole and uri in self._set_aside:
+                self._restore(uri)
+            if not (buffer := self.buffers.get(uri)):
+                continue
+            try:
+                # Versions may skip numbers, so a gap means nothing. 0 stands for no version.
+                if not whole and 0 < version < buffer.version:
+                    raise OutOfStep("its changes came out of order")
                 buffer.change(change)
+            except OutOfStep as cause:
+                self._lose(uri, str(cause))
+                continue
+            buffer.version = version
             if not buffer.notebook:
                 self.buffers[uri] = self.buffers.pop(uri)
 
     def close(self, uri: str) -> None:
+        self._restore(uri)
         self.buffers.pop(uri, None)
+
+    def lose(self, uris: list[str]) -> None:
+        """A notification about these was lost. If it named none, it may have changed any."""
+        for named in uris or list(self.buffers):
+            for uri in self._cells.get(named, [named]):
+                self._lose(uri, "a message from the editor could not be read")
+
+    def _lose(self, uri: str, cause: str) -> None:
+        if buffer := self.buffers.pop(uri, None):
+            self._set_aside[uri] = buffer
+        if uri not in self.lost:
+            self.lost[uri] = cause
+            self._on_lost(uri)
+
+    def _restore(self, uri: str) -> None:
+        self.lost.pop(uri, None)
+        if buffer := self._set_aside.pop(uri, None):
+            self.buffers[uri] = buffer
 
     def open_notebook(self, params: types.DidOpenNotebookDocumentParams) -> None:
         notebook = params.notebook_document
@@ -48,7 +92,7 @@ class Documents:
             for item in structure.did_open or ():
                 self.open(item).notebook = uri
         for content in (cells.text_content or ()) if cells else ():
-            self.change(content.document.uri, list(content.changes))
+            self.change(content.document, content.changes)
 
     def close_notebook(self, params: types.DidCloseNotebookDocumentParams) -> None:
         self._cells.pop(params.notebook_document.uri, None)

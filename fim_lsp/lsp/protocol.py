@@ -1,37 +1,102 @@
-"""Where pygls's protocol needs correcting."""
+"""Corrects pygls's protocol, so that every request is answered and no edit is lost unseen."""
 
+import json
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol
 
-# pygls would keep a second, faulty copy of each document.
-_SYNC_METHODS = (
-    types.TEXT_DOCUMENT_DID_OPEN,
-    types.TEXT_DOCUMENT_DID_CHANGE,
-    types.TEXT_DOCUMENT_DID_CLOSE,
-    types.NOTEBOOK_DOCUMENT_DID_OPEN,
-    types.NOTEBOOK_DOCUMENT_DID_CHANGE,
-    types.NOTEBOOK_DOCUMENT_DID_CLOSE,
-)
+from fim_lsp.lsp.faults import fault_message
+from fim_lsp.lsp.sync import SYNC_METHODS, looks_like_sync, normalize, uris_in
+
+Code = types.ErrorCodes
+log = logging.getLogger("fim_lsp")
 
 
 class Protocol(LanguageServerProtocol):
-    def _get_handler(self, feature_name: str) -> Any:
-        if feature_name in _SYNC_METHODS and feature_name in self.fm.features:
-            return self.fm.features[feature_name]
-        return super()._get_handler(feature_name)
+    # Is told the URIs in a document's notification that could not be read or handled.
+    on_sync_lost: Callable[[list[str]], None]
 
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls never answers a request that it cannot read, which leaves the editor waiting."""
+    def receive(self, body: bytes) -> None:
+        # Neovim sends a buffer's bytes as they are. Each invalid one becomes a lone surrogate.
+        text = body.decode("utf-8-sig", "surrogateescape")
         try:
-            return super().structure_message(data)
+            data = json.loads(text, strict=False)
+        except (ValueError, RecursionError):
+            return self._reject(text, Code.ParseError, "The message is not JSON.")
+        if not isinstance(data, dict) or not isinstance(data.get("method", ""), str):
+            return self._reject(text, Code.InvalidRequest, "The message is not JSON-RPC.")
+        return self._dispatch(data | {"jsonrpc": self.VERSION}, text)
+
+    def _dispatch(self, data: dict[str, Any], text: str) -> None:
+        method = data.get("method")
+        if method is None:
+            self.handle_message(self.structure_message(data))
+        elif refusal := self._refusal(method):
+            if "id" in data:
+                self._send_error(data["id"], *refusal)
+        elif method in SYNC_METHODS and "id" not in data:
+            self._sync(data, text)
+        elif method in SYNC_METHODS:
+            self._send_error(data["id"], Code.InvalidRequest, f"{method} is a notification.")
+            self.on_sync_lost(uris_in(text))
+        else:
+            self._call(method, data)
+
+    def _call(self, method: str, data: dict[str, Any]) -> None:
+        try:
+            message = self.structure_message({"params": None} | data)
         except JsonRpcException:
-            if "id" in data and "method" in data:
-                error = JsonRpcInvalidParams(
-                    f"The parameters of {data['method']} do not follow the LSP specification. "
-                    "Lines and characters count from 0, and triggerKind is 1 or 2."
-                )
-                self._send_response(data["id"], error=error.to_response_error())
-            raise
+            problem = (
+                f"The parameters of {method} do not follow the LSP specification. "
+                "Lines and characters count from 0, and triggerKind is 1 or 2."
+            )
+            if "id" in data:
+                self._send_error(data["id"], Code.InvalidParams, problem)
+            else:
+                log.warning("%s", problem)
+        else:
+            self.handle_message(message)
+
+    def _refusal(self, method: str) -> tuple[Code, str] | None:
+        """What the specification answers to a request that comes at the wrong time."""
+        initialized = hasattr(self, "server_capabilities")
+        if method == types.EXIT:
+            return None
+        if self._shutdown:
+            return Code.InvalidRequest, "The server has been shut down."
+        if method == types.INITIALIZE:
+            return (Code.InvalidRequest, "initialize was sent twice.") if initialized else None
+        return None if initialized else (Code.ServerNotInitialized, "Send initialize first.")
+
+    def _sync(self, data: dict[str, Any], text: str) -> None:
+        """Bypasses pygls's handlers, which would keep a second, faulty copy of each document."""
+        try:
+            message = self.structure_message(data | {"params": normalize(data.get("params"))})
+            self.fm.features[data["method"]](message.params)
+        except Exception as error:
+            self.on_sync_lost(uris_in(text))
+            if not isinstance(error, JsonRpcException):
+                raise
+
+    def _reject(self, text: str, code: Code, problem: str) -> None:
+        self._send_error(None, code, problem)
+        if looks_like_sync(text):
+            self.on_sync_lost(uris_in(text))
+
+    def _send_error(self, request: object, code: Code, problem: str) -> None:
+        error = {"code": code.value, "message": problem}
+        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": error})
+
+    def _send_handler_result(self, future: Future[Any], *, msg_id: str | int) -> None:
+        """pygls would answer with the exception's text, which may quote the user's code."""
+        if future.cancelled() or not isinstance(error := future.exception(), Exception):
+            super()._send_handler_result(future, msg_id=msg_id)
+        else:
+            self._request_futures.pop(msg_id, None)
+            self._send_error(msg_id, Code.InternalError, fault_message(error))
+            self._server.report_server_error(error, JsonRpcException)

@@ -3,15 +3,17 @@
 import gc
 import logging
 import sys
-import traceback
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from fim_lsp.errors import UserError
+from fim_lsp.lsp.faults import log_fault
 from fim_lsp.lsp.items import inline_item, menu_item
 from fim_lsp.lsp.protocol import Protocol
 from fim_lsp.lsp.session import Session
@@ -22,16 +24,20 @@ NOTEBOOKS = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithN
 
 
 class Server(LanguageServer):
+    protocol: Protocol
+    on_fault: Callable[[BaseException], None]
+
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """Says where, but not what: an exception's text may quote the user's code."""
-        cause = sys.exception() or error
-        frames = "".join(traceback.format_tb(cause.__traceback__))
-        log.error("%s in\n%s", type(cause).__name__, frames)
+        # pygls wraps the exception that it is handling. An unknown method is no fault of ours.
+        if not isinstance(cause := sys.exception() or error, JsonRpcException):
+            self.on_fault(cause)
 
 
 def bind(server: Server, session: Session) -> None:
     # pygls passes the server to a handler whose first parameter is typed `object`.
     documents = session.documents
+    server.on_fault = session.report_fault
+    server.protocol.on_sync_lost = documents.lose
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -68,7 +74,7 @@ def bind(server: Server, session: Session) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def change_document(params: types.DidChangeTextDocumentParams) -> None:
-        documents.change(params.text_document.uri, list(params.content_changes))
+        documents.change(params.text_document, params.content_changes)
         session.changed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -97,8 +103,17 @@ def bind(server: Server, session: Session) -> None:
 
     @server.feature("fim/cursor")
     def move_cursor(params: Any) -> None:
-        position = types.Position(params.position.line, params.position.character)
-        session.warm(params.textDocument.uri, position)
+        try:
+            position = types.Position(params.position.line, params.position.character)
+            uri = str(params.textDocument.uri)
+        except (AttributeError, TypeError, ValueError):
+            log.warning("fim/cursor needs a textDocument and a position.")
+        else:
+            session.warm(uri, position)
+
+    @server.feature("fim/restart")
+    def restart(_: Any) -> None:
+        session.restart_engine()
 
     @server.feature("fim/explain")
     def explain(_: Any) -> dict[str, object]:
@@ -122,8 +137,9 @@ def serve(command_line: Mapping[str, object]) -> None:
     )
     session = Session(server, command_line)
     bind(server, session)
+    threading.excepthook = lambda crash: log_fault(crash.exc_value or crash.exc_type())
     gc.freeze()  # Otherwise a key now and then waits while all of lsprotocol is swept.
     try:
-        serve_stdio(server)
+        serve_stdio(server.protocol, session.report_fault)
     finally:
         session.counter.save()

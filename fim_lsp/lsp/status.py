@@ -56,6 +56,10 @@ class Status:
             params = types.ShowMessageParams(kind, f"fim-lsp: {message}")
             self._server.window_show_message(params)
 
+    def forget_messages(self) -> None:
+        """After a restart, the user wants to know whether the same fault is still there."""
+        self._said.clear()
+
     def _begin(self, token: str) -> None:
         if token == self._token:
             self._begun = True

@@ -1,22 +1,38 @@
-"""Feeds the server from standard input. pygls's own reader changes threads thrice a message."""
+"""Feeds the server from standard input.
+
+pygls's own reader changes threads thrice a message, and drops what it cannot read.
+"""
 
 import asyncio
 import os
+import re
+import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
-from pygls.io_ import StdoutWriter, run_async
-from pygls.lsp.server import LanguageServer
+from pygls.io_ import StdoutWriter
+
+from fim_lsp.lsp.protocol import Protocol
+
+# It is searched for, so that reading goes on after a message whose length was given too short.
+_LENGTH = re.compile(rb"content-length: *(\d+)\s*$", re.IGNORECASE)
 
 
-class _Input(asyncio.StreamReader):
-    async def readline(self) -> bytes:
-        await asyncio.sleep(0)  # A request sees its document before the next edit does.
-        return await super().readline()
+async def _read_message(reader: asyncio.StreamReader) -> bytes:
+    length = None
+    while (line := await reader.readuntil()).strip() or length is None:
+        if found := _LENGTH.search(line):
+            length = int(found[1])
+    return await reader.readexactly(length)
 
 
-async def _serve(server: LanguageServer) -> None:
-    loop, reader = asyncio.get_running_loop(), _Input()
+async def _serve(protocol: Protocol, on_fault: Callable[[BaseException], None]) -> None:
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
+    # asyncio would log the text of an exception in background work, and that may quote code.
+    loop.set_exception_handler(
+        lambda _, context: on_fault(context["exception"]) if "exception" in context else None
+    )
 
     def pump() -> None:
         with suppress(RuntimeError):  # The loop has closed.
@@ -25,12 +41,20 @@ async def _serve(server: LanguageServer) -> None:
             loop.call_soon_threadsafe(reader.feed_eof)
 
     threading.Thread(target=pump, daemon=True).start()
-    await run_async(threading.Event(), reader, server.protocol, None, server.report_server_error)
+    while True:
+        body = await _read_message(reader)
+        try:
+            protocol.receive(body)
+        except BrokenPipeError:
+            return
+        except Exception as error:
+            on_fault(error)
+        await asyncio.sleep(0)  # A request sees its document before the next edit does.
 
 
-def serve_stdio(server: LanguageServer) -> None:
+def serve_stdio(protocol: Protocol, on_fault: Callable[[BaseException], None]) -> None:
     """Returns when the editor goes away; `exit` raises SystemExit."""
-    server.protocol.set_writer(StdoutWriter(os.fdopen(os.dup(1), "wb")))
+    protocol.set_writer(StdoutWriter(os.fdopen(os.dup(1), "wb")))
     os.dup2(2, 1)  # Whatever a library prints must stay out of the protocol.
     with suppress(BrokenPipeError, KeyboardInterrupt, asyncio.IncompleteReadError):
-        asyncio.run(_serve(server))
+        asyncio.run(_serve(protocol, on_fault))

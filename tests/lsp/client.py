@@ -38,7 +38,16 @@ def engines(runtime):
 
 
 class Client:
-    def __init__(self, *arguments, encoding="utf-16", env=None, cwd=None, runtime=None, **hello):
+    def __init__(
+        self,
+        *arguments,
+        encoding="utf-16",
+        env=None,
+        cwd=None,
+        runtime=None,
+        initialize=True,
+        **hello,
+    ):
         """Clients that are given one `runtime` folder share an engine."""
         self.runtime = runtime or mkdtemp(dir=os.environ.get("FIM_LSP_RUNTIME"))
         env = {"FIM_LSP_RUNTIME": self.runtime} | (env or {})
@@ -53,10 +62,15 @@ class Client:
         )
         self.encoding, self.received, self.replies = encoding, [], []
         self._ids, self._waiting, self._lock = count(1), {}, threading.Lock()
-        self.texts = {}
+        self.texts, self.rejections = {}, []
         threading.Thread(target=self._read, daemon=True).start()
         can = {"general": {"positionEncodings": [encoding]}, "window": {"workDoneProgress": True}}
-        self.capabilities = self.call("initialize", {"capabilities": can, **hello})["capabilities"]
+        self._hello = {"capabilities": can, **hello}
+        if initialize:
+            self.initialize()
+
+    def initialize(self):
+        self.capabilities = self.call("initialize", self._hello)["capabilities"]
         self.notify("initialized", {})
 
     def __enter__(self):
@@ -157,7 +171,9 @@ class Client:
         )
 
     def _send(self, message):
-        body = json.dumps({"jsonrpc": "2.0"} | message).encode()
+        self.send_bytes(json.dumps({"jsonrpc": "2.0"} | message).encode())
+
+    def send_bytes(self, body):
         with self._lock:
             if not self.process.stdin.closed:
                 self.process.stdin.write(f"Content-Length: {len(body)}\r\n\r\n".encode() + body)
@@ -168,7 +184,9 @@ class Client:
             message = json.loads(
                 self.process.stdout.read(int(re.match(rb"Content-Length: (\d+)", header)[1]))
             )
-            if "method" not in message:
+            if "method" not in message and message["id"] is None:
+                self.rejections.append(message["error"]["code"])
+            elif "method" not in message:
                 self.replies.append(message["id"])
                 self._waiting[message["id"]].set_result(message)
             else:

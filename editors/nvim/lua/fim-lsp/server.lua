@@ -46,6 +46,17 @@ local HANDLERS = {
       end
     end
   end,
+  -- Attaching again sends the whole text. It cannot wait for the next request: once a detached
+  -- buffer has been edited, Neovim 0.10 never reports its changes again.
+  ["fim/outOfStep"] = function(_, params, context)
+    local client = vim.lsp.get_client_by_id(context.client_id)
+    for _, buffer in ipairs(vim.tbl_keys(client and client.attached_buffers or {})) do
+      if vim.api.nvim_buf_is_valid(buffer) and vim.uri_from_bufnr(buffer) == params.uri then
+        vim.lsp.buf_detach_client(buffer, client.id)
+        vim.lsp.buf_attach_client(buffer, client.id)
+      end
+    end
+  end,
   ["window/showMessage"] = function(_, params)
     say.warn(reword(params.message))
   end,

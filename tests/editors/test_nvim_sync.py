@@ -1,0 +1,46 @@
+"""What a real Neovim sends for buffers that are not clean text keeps the server's copy right."""
+
+import pytest
+
+from tests.editors.nvim_editor import ROOT, VERSIONS, neovim, plugin
+from tests.editors.nvim_snippets import paints
+
+STOCK = """
+    vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000, eagerness = 1 } })
+    vim.api.nvim_create_autocmd("LspProgress", {
+      pattern = "end",
+      callback = function() vim.g.loaded = true end,
+    })
+""" + (ROOT / "editors/nvim/stock.lua").read_text()
+GHOST = "lette.lookup(white_name)"
+
+
+@pytest.fixture(scope="module", params=[*VERSIONS, "stock"])
+def editor(request, starter, tmp_path_factory):
+    """The plugin counts in UTF-16, and stock Neovim in UTF-8."""
+    stock = request.param == "stock"
+    version, config = ("0.12", STOCK) if stock else (request.param, plugin())
+    with neovim(version, tmp_path_factory.mktemp("sync"), config) as editor:
+        editor.open("▮\n")
+        editor.wait(lambda: editor.lua("return vim.g.loaded")) if stock else editor.ready()
+        yield editor
+
+
+@pytest.mark.parametrize("odd", [r"\233", r"\r", r"\226\130"])
+def test_odd_bytes_come_and_go_without_drift(editor, odd):
+    editor.open(paints("white_paint = ▮"))
+    editor.wait(lambda: editor.lua("return #vim.lsp.get_clients({ bufnr = 0 })"))
+    editor.lua(f"""
+        local row, odd = vim.fn.line('.') - 1, '{odd}'
+        vim.api.nvim_buf_set_text(0, row, 0, row, 0, {{ odd .. 'xy' }})
+        vim.api.nvim_buf_set_text(0, row, #odd, row, #odd + 1, {{}})
+        vim.api.nvim_buf_set_text(0, row, 0, row, #odd + 1, {{}})
+        vim.api.nvim_buf_set_lines(0, 0, 0, true, {{ '# ' .. odd .. ' note' }})
+        vim.fn.cursor(row + 2, 99)
+    """)
+    editor.keys("p")
+    editor.wait(lambda: editor.ghost or "out of step" in editor.messages)
+    editor.keys("a")
+    editor.see(GHOST)
+    editor.keys("<Tab>")
+    editor.wait(lambda: editor.lua("return vim.fn.getline('.')") == f"white_paint = pa{GHOST}")
