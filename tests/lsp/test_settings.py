@@ -1,4 +1,6 @@
+from fim_lsp.catalog.entries import CATALOG
 from fim_lsp.lsp.configuration import Configuration
+from fim_lsp.settings import Settings
 from tests.lsp.client import Client
 
 ADD = "def add(a, b):\n    retu▮\n"
@@ -57,3 +59,24 @@ def test_a_language_is_known_by_the_editors_id(starter):
     with Client("--model", starter, initializationOptions=options) as client:
         assert client.complete(ADD) == []
         assert client.call("fim/explain")["reason"] == "disabled"
+
+
+def test_a_workspace_starts_no_download(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIM_LSP_MODELS", str(tmp_path))
+    configuration = Configuration({})
+    for name, entry in CATALOG.items():
+        configuration.change({"fim-lsp": {"model": name}})
+        settings, (problem,) = configuration.resolve()
+        assert settings.model is None
+        assert f"fim-lsp models pull {name}" in problem
+        entry.path.parent.mkdir()
+        entry.path.touch()
+        assert configuration.resolve() == (Settings(model=name), [])
+
+
+def test_the_user_may_name_a_model_that_is_not_installed(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIM_LSP_MODELS", str(tmp_path))
+    configuration, chosen = Configuration({}), {"model": "qwen2.5-coder-7b"}
+    configuration.initialize(chosen)
+    configuration.change({"fim-lsp": chosen})
+    assert configuration.resolve() == (Settings(**chosen), [])
