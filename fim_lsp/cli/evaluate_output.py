@@ -11,7 +11,7 @@ from rich.text import Text
 
 from fim_lsp.evaluate.layouts import Contender
 from fim_lsp.evaluate.summary import Summary
-from fim_lsp.evaluate.tables import Section, sections, spell
+from fim_lsp.evaluate.tables import Section, explain_intervals, sections, spell
 
 # A pipe has no width, and its reader wants whole lines.
 PIPE_COLUMNS = 400
@@ -36,7 +36,7 @@ def print_sections(found: Sequence[Section]) -> None:
         print_table(section.overview())
         if breakdown := section.breakdown():
             print_table(breakdown)
-    typer.echo("In brackets: 95% confidence intervals.")
+    typer.echo(explain_intervals(figure for section in found for figure in section.figures))
 
 
 def print_run(summary: Summary, as_json: bool) -> None:
@@ -62,7 +62,7 @@ def print_layouts(contenders: Sequence[Contender], advice: str, as_json: bool) -
         figures = (one.summary.figures["perplexity"], one.ratio)
         cells.append([str(one.style), str(one.ratio.rows), *(spell(f, False) for f in figures)])
     print_table(cells)
-    typer.echo("Lower is better. In brackets: 95% confidence intervals.")
+    typer.echo(f"Lower is better. {explain_intervals(one.ratio for one in contenders)}")
     return typer.echo(advice)
 
 

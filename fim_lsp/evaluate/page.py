@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.plots import plots
-from fim_lsp.evaluate.tables import Section
+from fim_lsp.evaluate.tables import Section, explain_intervals
 
 # A file that begins with this is an earlier report, and may be replaced.
 _MARK = '<!doctype html>\n<html lang="en">\n<meta name="generator" content="fim-lsp eval">\n'
@@ -29,8 +29,7 @@ figure { margin: 1.5rem 0; } figcaption { font-weight: 600; } img { max-width: 1
 summary { cursor: pointer; } pre { white-space: pre-wrap; overflow-wrap: anywhere; }
 </style>
 <h1>fim-lsp evaluation</h1>
-<p>Brackets and bars are 95% confidence intervals. Compare runs only within a section, and
-times only from one machine.</p>"""
+<p>Compare runs only within a section, and times only from one machine.</p>"""
 
 
 def write_page(sections: Sequence[Section], path: Path) -> None:
@@ -47,6 +46,7 @@ def write_page(sections: Sequence[Section], path: Path) -> None:
 def _section(section: Section) -> Iterator[str]:
     yield f"<h2>{escape(section.title)}</h2>"
     yield _table(section.overview())
+    yield f"<p>{explain_intervals(section.figures)}</p>"
     for caption, image in plots(section):
         source = f"data:image/svg+xml;base64,{b64encode(image).decode()}"
         yield f'<figure><figcaption>{caption}</figcaption><img alt="{caption}" src="{source}">'

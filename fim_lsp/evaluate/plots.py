@@ -1,7 +1,7 @@
 """The report's plots, as SVG. Each shows a run's headline figure with its interval."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -37,31 +37,46 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
     def point(axes: Axes, name: str, figure: Estimate, other: float, across: bool) -> None:
         number, value = list(runs).index(name), scale * figure.value
         low, high = (scale * end for end in figure.interval or (figure.value, figure.value))
-        error = [[value - low], [high - value]]
+        error = [[value - low], [high - value]] if figure.interval else None
         axes.errorbar(
             *((value, other) if across else (other, value)),
             xerr=error if across else None,
             yerr=None if across else error,
             fmt=MARKERS[number // len(COLOURS) % len(MARKERS)],
             color=COLOURS[number % len(COLOURS)],
+            markerfacecolor=None if figure.interval else "white",
             capsize=3,
             label=name,
         )
+
+    def fit_axis(axes: Axes, figures: Iterable[Estimate], across: bool) -> None:
+        """Without bars to give the scale, an axis fitted to the points makes any gap look wide."""
+        bounded = [figure.interval is not None for figure in figures]
+        notes = ["bars: 95% intervals"] * any(bounded) + ["hollow: no interval"] * (
+            not all(bounded)
+        )
+        axis, set_limits = (axes.xaxis, axes.set_xlim) if across else (axes.yaxis, axes.set_ylim)
+        label = measure if across else measure.partition(";")[0]
+        axis.set_label_text(f"{label}\n({'; '.join(notes)})")
+        if section.shares or not all(bounded):
+            floor = 0 if section.shares else 1
+            top = floor + 1.1 * max(axis.get_data_interval()[1] - floor, 0.01)
+            set_limits(floor, top)
 
     def by_layout(axes: Axes) -> None:
         for row, (name, run) in enumerate(runs.items()):
             point(axes, name, _headline(run), row, across=True)
         axes.set_yticks(range(len(runs)), list(runs))
-        axes.set(xlabel=measure, ylim=(len(runs) - 0.5, -0.5))
-        if section.shares:
-            axes.set_xlim(left=0)
+        axes.set_ylim(len(runs) - 0.5, -0.5)
+        fit_axis(axes, map(_headline, runs.values()), across=True)
 
     timed = {name: run for name, run in runs.items() if run.timed}
 
     def by_latency(axes: Axes) -> None:
         for name, run in timed.items():
             point(axes, name, _headline(run), run.ms_per_row, across=False)
-        axes.set(xlabel="Mean milliseconds a row", ylabel=measure.partition(";")[0])
+        axes.set_xlabel("Mean milliseconds a row")
+        fit_axis(axes, map(_headline, timed.values()), across=False)
         axes.set_xlim(left=0, right=1.1 * max(run.ms_per_row for run in timed.values()) + 1)
         _legend(axes)
 
@@ -73,16 +88,17 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
             for language, figure in run.languages.items():
                 point(axes, name, figure, languages.index(language) + shift, across=True)
         axes.set_yticks(range(len(languages)), list(map(printable, languages)))
-        axes.set(xlabel=measure, ylim=(len(languages) - 0.5, -0.5))
+        axes.set_ylim(len(languages) - 0.5, -0.5)
+        fit_axis(axes, (f for run in runs.values() for f in run.languages.values()), across=True)
         _legend(axes)
 
     legend = 0.8 + 0.24 * len(runs)
     if runs:
-        yield "By model and layout", _svg(by_layout, 0.8 + 0.32 * len(runs))
+        yield "By model and layout", _svg(by_layout, 1 + 0.32 * len(runs))
     if timed:
-        yield "Quality against latency", _svg(by_latency, max(3.2, legend))
+        yield "Quality against latency", _svg(by_latency, max(3.6, legend))
     if len(languages) > 1:
-        height = 0.8 + len(languages) * (0.25 + 0.12 * len(runs))
+        height = 1 + len(languages) * (0.25 + 0.12 * len(runs))
         yield "By language", _svg(by_language, max(height, legend))
 
 

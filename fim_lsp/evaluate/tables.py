@@ -1,12 +1,12 @@
 """Runs side by side, as cells of text that the terminal and the page both show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.stats import Estimate
+from fim_lsp.evaluate.stats import MIN_GROUPS, Estimate
 from fim_lsp.evaluate.summary import Summary, summarize
 
 TITLES = {
@@ -35,6 +35,16 @@ class Section:
     @property
     def shares(self) -> bool:
         return next(iter(self.runs.values())).header.benchmark == "humaneval"
+
+    @property
+    def figures(self) -> list[Estimate]:
+        """All that its tables show."""
+        parts = (
+            *self._parts(lambda r: r.splits).values(),
+            *self._parts(lambda r: r.languages).values(),
+        )
+        wholes = (run.figures for run in self.runs.values())
+        return [figure for figures in (*wholes, *parts) for figure in figures.values()]
 
     def overview(self) -> list[list[str]]:
         """The first row holds the headings."""
@@ -83,6 +93,19 @@ def spell(figure: Estimate | None, share: bool) -> str:
 
     ends = " to ".join(map(number, figure.interval or ()))
     return number(figure.value) + "%" * share + (f" ({ends})" if ends else "")
+
+
+def explain_intervals(figures: Iterable[Estimate]) -> str:
+    """Promises only those that are there."""
+    present = {figure.interval is not None for figure in figures}
+    notes = ["In brackets: 95% confidence intervals."] * (True in present)
+    if False in present:
+        subject = "A figure without one rests" if notes else "The figures rest"
+        notes.append(
+            f"{subject} on fewer than {MIN_GROUPS} commits, files or problems, which is too few "
+            "to tell a difference from chance. Measure more rows."
+        )
+    return " ".join(notes)
 
 
 def read_runs(paths: Sequence[Path]) -> list[Summary]:

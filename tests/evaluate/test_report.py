@@ -11,13 +11,13 @@ from tests.evaluate.conftest import figures, invoke
 ODD = "<script>[bold]$\\x$\x1b[2J"
 
 
-def write_run(path, loss, name="model", rows=6, **settings):
+def write_run(path, loss, name="model", rows=6, goal=6, **settings):
     model = ModelRecord(name=name, sha256="0" * 64, threads=1, gpu=False)
     header = Header(
         benchmark="real-fim",
         data=ODD,
         data_sha256="1",
-        data_rows=6,
+        data_rows=goal,
         model=model,
         label="psm",
         settings=settings,
@@ -29,7 +29,7 @@ def write_run(path, loss, name="model", rows=6, **settings):
         )
         for i in range(rows)
     ]
-    lines = (header, Goal(goal=6), *results)
+    lines = (header, Goal(goal=goal), *results)
     path.write_text("".join(line.model_dump_json() + "\n" for line in lines))
     return path
 
@@ -60,6 +60,20 @@ def test_the_page_stands_alone_and_names_stay_text(tmp_path):
         assert "<script>[bold]$\\x$" in "".join(ElementTree.fromstring(image).itertext())
     invoke("report", run, "--html", page)
     assert page.read_text().count("<h1>") == 1
+
+
+def test_too_few_rows_promise_no_interval_and_are_plotted_to_scale(tmp_path):
+    for name, loss in (("a", 6.65), ("b", 6.69)):
+        write_run(tmp_path / f"{name}.jsonl", loss, name, rows=4, goal=4)
+    text, page = invoke("report", tmp_path, "--html", tmp_path / "r.html"), tmp_path / "r.html"
+    for shown in (text, page.read_text()):
+        assert "2.259" in shown and "2.268" in shown
+        assert "95%" not in shown and "too few to tell" in shown
+    images = re.findall(r"base64,([^\"]*)", page.read_text())
+    assert len(images) == 3
+    for image in map(base64.b64decode, images):
+        labels = [label.strip() for label in ElementTree.fromstring(image).itertext()]
+        assert "1.0" in labels and "(hollow: no interval)" in labels
 
 
 def test_only_an_earlier_report_is_replaced(tmp_path):
