@@ -11,7 +11,11 @@ from fim_lsp.engine.paths import Path
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # Each may cost an evaluation. The first always finds a path, where all tokens have a chance.
-MAX_TRIES = 4
+# A search seldom needs more than two.
+MAX_TRIES = 16
+# A model has not seen white space split in other ways than its tokenizer's, so after such a split
+# it is taken to be at most this likely to spell the rest.
+ODD_SPLIT_CHANCE = 1e-3
 
 # Takes an answer's tokens, and the typed bytes that they have yet to spell.
 Ask = Callable[[Tokens, bytes], Odds]
@@ -25,24 +29,31 @@ def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[P
     """
     found: list[Path] = []
     mass = 0.0
-    frontier: list[tuple[float, Tokens, bytes]] = [(-1.0, (), pending)]
+    best = 0.0
+    # The most that a path from there can have, negated; its own probability; its tokens; the rest.
+    frontier: list[tuple[float, float, Tokens, bytes]] = [(-1.0, 1.0, (), pending)]
     for _ in range(MAX_TRIES):
-        if not frontier or -frontier[0][0] <= max((path.probability for path in found), default=0):
-            break
-        negated, tokens, rest = heapq.heappop(frontier)
+        _, so_far, tokens, rest = heapq.heappop(frontier)
         probabilities = ask(tokens, rest).probabilities
         covering = vocabulary.starting_with(rest)
         shares = probabilities[covering]
-        mass += -negated * float(shares.sum())
-        best = np.argpartition(-shares, count)[:count] if len(shares) > count else slice(None)
-        for token in map(int, covering[best]):
+        mass += so_far * float(shares.sum())
+        best = max(best, so_far * float(shares.max(initial=0)))
+        likeliest = np.argpartition(-shares, count)[:count] if len(shares) > count else slice(None)
+        for token in map(int, covering[likeliest]):
             text = vocabulary.pieces[token][len(rest) :]
-            found.append(Path((*tokens, token), text, -negated * float(probabilities[token])))
+            found.append(Path((*tokens, token), text, so_far * float(probabilities[token])))
         for token in vocabulary.leading(rest):
-            left = rest[len(vocabulary.pieces[token]) :]
-            heapq.heappush(
-                frontier, (negated * float(probabilities[token]), (*tokens, token), left)
-            )
+            if (probability := so_far * float(probabilities[token])) > best:
+                odd = vocabulary.splits_space_oddly(rest, token)
+                bound = probability * (ODD_SPLIT_CHANCE if odd else 1)
+                left = rest[len(vocabulary.pieces[token]) :]
+                heapq.heappush(frontier, (-bound, probability, (*tokens, token), left))
+        if not frontier or -frontier[0][0] <= best:
+            break
+    else:
+        # A better path may be among those that were not tried, so they count against the rest.
+        mass += sum(probability for _, probability, _, _ in frontier)
     found.sort(key=lambda path: -path.probability)
     return [
         replace(path, probability=path.probability / mass)

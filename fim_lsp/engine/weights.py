@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -11,12 +10,10 @@ from pathlib import Path
 import llama_cpp.llama_cpp as llama
 
 from fim_lsp.errors import UserError
-from fim_lsp.prompt.families import MARKERS, Family, find_family
+from fim_lsp.prompt.families import Family, find_family, is_marker
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 GGML_LOG_ERROR = 4
-# Some GGUFs type their markers as "user defined", like Gemma's HTML tags and DeepSeek's letters.
-_MARKER_SHAPE = re.compile(r"<[|｜\[].*[|｜\]]>|<\w+_\w+>|\[/?[A-Z_]{3,}\]")
 
 _errors: deque[str] = deque(maxlen=8)
 
@@ -73,6 +70,10 @@ class Weights:
         weakref.finalize(self, llama.llama_model_free, handle)
         self.gpu = llama.llama_supports_gpu_offload() and gpu_layers != 0
         self.trained_tokens = llama.llama_model_n_ctx_train(handle)
+        # Some of its layers keep one state for all that they have read, which cannot be cut back.
+        self.recurrent = llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(
+            handle
+        )
         vocab = llama.llama_model_get_vocab(handle)
         assert vocab is not None
         self._vocab = vocab
@@ -89,9 +90,11 @@ class Weights:
         # What ends a middle. A GGUF's own "end of turn" may be that of a chat.
         ends = (controls[name] for name in ("▁<EOT>", "<|endoftext|>") if name in controls)
         self.end: int = next(ends, llama.llama_vocab_eos(vocab))
+        start = bos if wants_bos and bos >= 0 else None
         self.vocabulary = Vocabulary(
-            self._tokenize, self._read_pieces(), controls, bos if wants_bos and bos >= 0 else None
+            self._tokenize, self._read_pieces(), controls, start, own_tokenizer=True
         )
+        self.ends_turns = controls.get("<|im_end|>") == llama.llama_vocab_eos(vocab)
 
     def describe(self, key: str) -> str:
         """A short value from the GGUF's metadata."""
@@ -119,15 +122,13 @@ class Weights:
 
     def _read_controls(self) -> dict[str, int]:
         never_text = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_UNKNOWN
+        never_text |= llama.LLAMA_TOKEN_ATTR_UNUSED
         controls = {}
         for token in range(llama.llama_vocab_n_tokens(self._vocab)):
             kind, spelling = llama.llama_vocab_get_attr(self._vocab, token), self._spelling(token)
             if (
                 kind & never_text
-                or spelling in MARKERS
-                or (
-                    kind & llama.LLAMA_TOKEN_ATTR_USER_DEFINED and _MARKER_SHAPE.fullmatch(spelling)
-                )
+                or is_marker(spelling, added=bool(kind & llama.LLAMA_TOKEN_ATTR_USER_DEFINED))
                 or llama.llama_vocab_is_eog(self._vocab, token)
             ):
                 controls[spelling] = token

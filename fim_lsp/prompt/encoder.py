@@ -14,6 +14,9 @@ MAX_CHARS_PER_TOKEN = 8
 MAX_HEALED_TOKENS = 8
 # The sentinels, BOS, a leading space, and the names of the repository and the file.
 OVERHEAD_TOKENS = 48
+# A repository format has no way to leave a name out, so these stand in for unknown ones.
+UNNAMED_REPOSITORY = "project"
+UNNAMED_FILE = "untitled"
 
 
 @dataclass(frozen=True)
@@ -108,20 +111,24 @@ class Encoder:
             tokens = self._encode_passage(passage, frame.comment)
             if len(chosen) + len(tokens) <= room:
                 chosen = tokens + chosen  # The most useful one ends up nearest to the cursor.
-        if not family.file:
+        if not family.file or (family.bare_files and not chosen and not frame.path):
             return [], chosen
         files = chosen + self._control(family.file)
-        if family.repository and frame.repository:
-            name = self._first(frame.repository + family.after_repository, 16)
+        if family.file_is_separator:
+            files = files[1:]
+        if family.repository:
+            name = self._first(frame.repository or UNNAMED_REPOSITORY, 15)
+            name += encode(family.after_repository)
             files = self._control(family.repository) + name + files
-        path = encode(frame.path + "\n")[-24:] if frame.path else []
+        path = self._last(f"{frame.path or UNNAMED_FILE}\n", 24)
         return (files, path) if family.path_in_prefix else (files + path, [])
 
     def _encode_passage(self, passage: Passage, comment: str) -> list[int]:
-        text = f"{passage.path}\n{passage.text.rstrip()}"
+        text = passage.text.rstrip()
         if self._family.file:
-            return self._control(self._family.file) + self._vocabulary.encode(text + "\n")
-        lines = (f"{comment} {line}\n" for line in text.split("\n"))
+            named = f"{passage.path or UNNAMED_FILE}\n{text}\n"
+            return self._control(self._family.file) + self._vocabulary.encode(named)
+        lines = (f"{comment} {line}\n" for line in [passage.path, *text.split("\n")])
         return self._vocabulary.encode("".join(lines) + "\n")
 
     def _first(self, text: str, room: int) -> list[int]:

@@ -1,5 +1,6 @@
 """How each family of models spells and orders its sentinels."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,10 @@ class Family:
     file: str | None = None
     after_repository: str = ""
     path_in_prefix: bool = False
+    # The file token stands only between files, and not before the first.
+    file_is_separator: bool = False
+    # It also knows a lone file with no name, outside the repository format.
+    bare_files: bool = False
     # Tells the family from others with the same tokens, when the GGUF's metadata has this word.
     named: str = ""
     # The tokens with which it ends a text or pads one.
@@ -53,8 +58,17 @@ FAMILIES = (
         repository="<|repo_name|>",
         file="<|file_sep|>",
         after_repository="\n",
+        bare_files=True,
     ),
-    replace(_PIPES, name="CodeGemma", bos=True, file="<|file_separator|>", ends=()),
+    replace(
+        _PIPES,
+        name="CodeGemma",
+        bos=True,
+        file="<|file_separator|>",
+        file_is_separator=True,
+        bare_files=True,
+        ends=(),
+    ),
     _PIPES,
     replace(_STARCODER, name="Mellum", suffix_first=True, file="<filename>", named="mellum"),
     replace(
@@ -85,14 +99,35 @@ FAMILIES = (
     Family("Codestral", "[PREFIX]", "[SUFFIX]", None, suffix_first=True, bos=True, lead=" "),
 )
 
-# Never text as a single token, whatever type a GGUF gives them.
-MARKERS = frozenset(one for family in FAMILIES for one in (*family.tokens, *family.ends))
 # A model of any family that has seen chats may fall into reasoning, or call a tool.
 CHAT_TAGS = frozenset(
     f"<{slash}{name}>" for name in ("think", "tool_call", "tool_response") for slash in ("", "/")
 )
+# Never text as a single token, whatever type a GGUF gives them.
+MARKERS = CHAT_TAGS.union(*((*family.tokens, *family.ends) for family in FAMILIES))
+# No tokenizer learns these shapes from text, since it splits words from signs first.
+_MARKER_SHAPE = re.compile(r"<[|｜\[][\w\"].*>|<\w.*[|｜]>|</?\w+[_:]\w+>")
+_TAG = re.compile(r"</?(\w[^\s<>]*)>|\[/?[A-Z_@]{3,}\d*\]")
+_HTML_ELEMENTS = frozenset(
+    """a abbr article aside b blockquote body br button caption code col dd details div dl dt em
+    figure footer form h1 h2 h3 h4 h5 h6 head header hr html i iframe img input label li link main
+    meta nav ol option p pre s script section select small span strong style sub sup svg table tbody
+    td textarea tfoot th thead title tr u ul""".split()  # noqa: SIM905
+)
 # Bars, a bracket or `fim_` after the `<` tell a marker from an index, a tag or a placeholder.
 _UNLIKE_CODE = ("<|", "<｜", "<[", "<fim_")
+
+
+def is_marker(spelling: str, added: bool) -> bool:
+    """Whether a token is no text, though its type allows that.
+
+    The tokens that were `added` to a vocabulary mix markers with text, such as Gemma's HTML tags
+    and DeepSeek's letters.
+    """
+    if spelling in MARKERS or _MARKER_SHAPE.fullmatch(spelling):
+        return True
+    tag = _TAG.fullmatch(spelling) if added else None
+    return tag is not None and tag[1] not in _HTML_ELEMENTS
 
 
 def markers_of(family_name: str) -> frozenset[str]:

@@ -14,9 +14,13 @@ class Vocabulary:
         pieces: Sequence[bytes],
         controls: Mapping[str, int],
         bos: int | None = None,
+        own_tokenizer: bool = False,
     ) -> None:
-        """`controls` holds, by spelling, every token that is not text."""
-        self._tokenize = tokenize
+        """`controls` holds, by spelling, every token that is not text.
+
+        `own_tokenizer` says that `tokenize` splits text as it was split for the model's training.
+        """
+        self._tokenize, self._own_tokenizer = tokenize, own_tokenizer
         self.pieces = pieces
         self.controls = controls
         self.control_ids = frozenset(controls.values())
@@ -59,3 +63,13 @@ class Vocabulary:
             at = bisect_left(self._sorted_pieces, text[:length])
             if self._sorted_pieces[at : at + 1] == [text[:length]]:
                 yield int(self._sorted_ids[at])
+
+    def splits_space_oddly(self, text: bytes, token: int) -> bool:
+        """Whether a leading token ends at white space, where the tokenizer would not end one."""
+        end = len(self.pieces[token])
+        at_space = text[end - 1 : end].isspace() or text[end : end + 1].isspace()
+        if not (at_space and self._own_tokenizer):
+            return False
+        # The last space of a run goes with the next word, so what follows moves the split.
+        whole = text.decode(errors="replace")
+        return all(self.encode(whole + more)[0] != token for more in ("", "x", " x"))

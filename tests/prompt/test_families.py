@@ -1,6 +1,6 @@
 """Sentinels are found from the vocabulary: real ones where they can be had, else made-up ones."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import gguf
 import pytest
@@ -10,10 +10,8 @@ from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import MARKERS, markers_of
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Passage
-from tests.tools import missing
+from tests.tiny_models import QWEN_ADDED, real_vocabulary
 
-# llama.cpp's source has them; .ci/run unpacks them here.
-REAL = Path(__file__).parents[2] / ".tools/vocabularies"
 PIPES = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"]
 STARCODER = ["<fim_prefix>", "<fim_suffix>", "<fim_middle>"]
 FRAME = Frame("H\n", "\nS", Budget(99, 99, 99), "anchored", "R", "p", (Passage("o", "O"),))
@@ -38,10 +36,7 @@ def made_up(folder, markers, kind=gguf.TokenType.CONTROL, name="model", declared
 
 
 def real(name):
-    path = REAL / f"ggml-vocab-{name}.gguf"
-    if not path.exists():
-        missing(path.name)
-    return Weights(path, vocabulary_only=True)
+    return Weights(real_vocabulary(name), vocabulary_only=True)
 
 
 def spell(weights, hole):
@@ -72,7 +67,7 @@ def check_markers_stay_text(weights):
             [*PIPES, "<|repo_name|>", "<|file_sep|>"],
             "«3»R\n«4»o\nO\n«4»p\n«0»H\n«1»\nS«2»T",
         ),
-        ("CodeGemma", [*PIPES, "<|file_separator|>"], "«<s>»«3»o\nO\n«3»p\n«0»H\n«1»\nS«2»T"),
+        ("CodeGemma", [*PIPES, "<|file_separator|>"], "«<s>»o\nO\n«3»p\n«0»H\n«1»\nS«2»T"),
         ("Granite 4", PIPES, "«0»# o\n# O\n\nH\n«1»\nS«2»T"),
         ("Granite Code", [*STARCODER, "<filename>"], "«0»# o\n# O\n\nH\n«1»\nS«2»T"),
         ("Mellum-4b", [*STARCODER, "<filename>"], "«3»o\nO\n«3»p\n«1»\nS«0»H\n«2»T"),
@@ -137,3 +132,46 @@ def test_a_vocabulary_without_sentinels_is_refused():
 def test_only_a_familys_own_markers_end_its_answers(family, own, foreign):
     assert markers_of(family) >= {*own.split(), "<think>", "</think>"}
     assert markers_of(family).isdisjoint(foreign.split())
+
+
+@pytest.mark.parametrize(
+    ("known", "expected"),
+    [
+        ({}, "«<|repo_name|>»R\n«<|file_sep|>»o\nO\n«<|file_sep|>»p\n"),
+        ({"repository": "", "passages": ()}, "«<|repo_name|>»project\n«<|file_sep|>»p\n"),
+        ({"repository": "", "passages": (), "path": ""}, ""),
+        (
+            {"repository": "", "passages": (Passage("", "O"),), "path": ""},
+            "«<|repo_name|>»project\n«<|file_sep|>»untitled\nO\n«<|file_sep|>»untitled\n",
+        ),
+        ({"repository": "7" * 99, "passages": ()}, f"«<|repo_name|>»{'7' * 15}\n«<|file_sep|>»p\n"),
+    ],
+)
+def test_qwen_gets_the_whole_repository_format_or_none_of_it(qwen, known, expected):
+    gap = "«<|fim_prefix|>»H\n«<|fim_suffix|>»\nS«<|fim_middle|>»T"
+    assert spell(qwen, Hole(replace(FRAME, **known), "T")) == expected + gap
+
+
+def test_starcoder2_has_no_path_without_a_repository():
+    prompt = spell(real("starcoder"), Hole(replace(FRAME, repository="", passages=()), "T"))
+    assert prompt.startswith("«<repo_name>»project«<file_sep>»«<fim_prefix>»p\nH")
+
+
+def test_no_token_that_qwen_added_is_text(qwen):
+    vocabulary, text = qwen.vocabulary, "".join(QWEN_ADDED)
+    assert (qwen.family.name, qwen.end, vocabulary.bos) == ("Qwen2.5-Coder", 151643, None)
+    assert vocabulary.control_ids >= set(range(151643, 151936))
+    assert max(tokens := vocabulary.encode(text)) < 151643
+    assert vocabulary.decode(tokens).decode() == text
+    check_markers_stay_text(qwen)
+
+
+@pytest.mark.parametrize("kind", [gguf.TokenType.USER_DEFINED, gguf.TokenType.NORMAL])
+def test_added_markers_end_an_answer_and_added_text_does_not(tmp_path, kind):
+    markers = ["<think>", "</think>", "</tool_call>", "<seed:think>", "<channel|>", "<|User|>"]
+    markers += ['<|"|>', "<[PLHD1]>"]
+    if kind == gguf.TokenType.USER_DEFINED:
+        markers += ["<answer>", "</reasoning>", "<unused7>", "[PAD300]", "[INST]"]
+    text = ["<table>", "</td>", "<h1>", "<code>", "ü", "<|>", "<=>", "<>", "<<>>", "[i]"]
+    controls = made_up(tmp_path, PIPES + markers + text, kind).vocabulary.controls
+    assert controls.keys() - {"<unk>", "<s>", "</s>", *PIPES} == set(markers)
