@@ -66,7 +66,7 @@ class Context:
         self._batch = llama.llama_batch_init(self.batch_tokens, 0, 1)
         self._width = len(weights.vocabulary.pieces)
         self._threads = threads
-        self.cells = cells
+        self.cells, self.recurrent = cells, weights.recurrent
         self.seconds = 0.0
 
     def evaluate(

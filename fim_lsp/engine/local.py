@@ -8,6 +8,7 @@ from pathlib import Path
 
 import llama_cpp.llama_cpp as llama
 
+from fim_lsp.catalog.entries import entries
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.engine.beams import decode_beams
 from fim_lsp.engine.context import MAX_OUTPUTS, Context, Run, default_threads
@@ -21,6 +22,7 @@ from fim_lsp.engine.interface import (
     ModelInfo,
     Task,
 )
+from fim_lsp.engine.notices import instruct_notice, joined, recurrent_notice
 from fim_lsp.engine.scorer import SEQUENCES, SPARE_CELLS, Scorer
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
@@ -58,6 +60,7 @@ class LocalModel:
             features=llama.llama_print_system_info().decode(),
             prompt_token_ms=self.batch_ms[many] / many,
             answer_token_ms=self.batch_ms[1],
+            notice=_notice(path, weights),
         )
         affordable = min(int(CACHE_MS / self.info.prompt_token_ms) // 256 * 256, MAX_CELLS)
         if not options.cache_tokens and affordable >= QUICK_CELLS:
@@ -92,15 +95,19 @@ class LocalModel:
         elif task.candidates > 1:
             candidates = decode_beams(task, prompt.pending, self.scorer, self.vocabulary)
         else:
-            frame = task.hole.frame
-            sources = frame.suffix + task.drafts + frame.head
-            drafter = Drafter(self.vocabulary, sources, task.hole.tail, self.batch_ms)
+            drafter = self._drafter(task)
             candidates = [
                 decode_greedily(task, prompt.pending, self.scorer, self.vocabulary, drafter)
             ]
         usage.model_ms = 1000 * (self.context.seconds - model_start)
         usage.engine_ms = 1000 * (time.perf_counter() - start)
         return Answer(tuple(candidates), usage)
+
+    def _drafter(self, task: Task) -> Drafter | None:
+        if self.context.recurrent:  # A wrong draft could not be taken back.
+            return None
+        sources = task.hole.frame.suffix + task.drafts + task.hole.frame.head
+        return Drafter(self.vocabulary, sources, task.hole.tail, self.batch_ms)
 
     def _time_batch(self, size: int) -> float:
         """Milliseconds; the best of a few tries, where those are quick."""
@@ -112,3 +119,12 @@ class LocalModel:
             self.context.cut(0, 0)
             times.append(1000 * (self.context.seconds - start))
         return min(times)
+
+
+def _notice(path: Path, weights: Weights) -> str:
+    metadata = " ".join(weights.describe(f"general.{key}") for key in ("name", "finetune"))
+    instruct = instruct_notice(path.stem, metadata, weights.ends_turns)
+    # What `tune` wrote has its base's metadata, but has been taught to fill gaps.
+    if instruct and any(entry.path.resolve() == path.resolve() for entry in entries().values()):
+        instruct = ""
+    return joined(instruct, recurrent_notice(path.stem) if weights.recurrent else "")

@@ -7,6 +7,9 @@ from fim_lsp.common import common_start
 from fim_lsp.engine.context import Context
 
 PLACES = 12
+# A recurrent model can only go back to a copy of its state. Those copies are large, so it keeps
+# fewer places in as many sequences: each has one for its frame, and two for its latest prompts.
+CHECKPOINTS = 3
 
 
 @dataclass(eq=False)
@@ -17,12 +20,18 @@ class Place:
     # How many of them belong to the frame.
     fixed: int = 0
     window: int = 0
+    # Sequences that hold a start of `tokens` and share its cells, each with that start's length.
+    checkpoints: dict[int, int] = field(default_factory=dict)
 
 
 class Places:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._recent = [Place(sequence) for sequence in range(PLACES)]
+        self._recent = []
+        spare = CHECKPOINTS if context.recurrent else 0
+        for sequence in range(0, PLACES, 1 + spare):
+            checkpoints = dict.fromkeys(range(sequence + 1, sequence + 1 + spare), 0)
+            self._recent.append(Place(sequence, checkpoints=checkpoints))
 
     def claim(self, window: int, tokens: list[int], fixed: int, room: int) -> Place:
         """A place that holds as much of `tokens` as any does, with `room` free cells after them.
@@ -37,6 +46,7 @@ class Places:
             # Another frame: the user may come back to it, so share its start and leave it whole.
             source, place = place, self._by_worth()[-1]
             if source is not place:
+                self.cut(place, 0)
                 self._context.copy(source.sequence, place.sequence)
                 place.tokens = source.tokens.copy()
             self.cut(place, shared)
@@ -57,7 +67,22 @@ class Places:
                 self.cut(place, 0)
 
     def cut(self, place: Place, keep: int) -> None:
-        del place.tokens[self._context.cut(place.sequence, keep) :]
+        """A recurrent model keeps less: it goes back to the latest checkpoint within `keep`."""
+        kept, lengths = self._context.cut(place.sequence, keep), place.checkpoints
+        for sequence, length in lengths.items():
+            if length > keep:
+                lengths[sequence] = self._context.cut(sequence, 0)
+            elif length > kept:
+                self._context.copy(sequence, place.sequence)
+                kept = length
+        del place.tokens[kept:]
+
+    def checkpoint(self, place: Place) -> None:
+        """Lets the place come back to where it is. The earliest goes for that, but the frame's."""
+        if lengths := place.checkpoints:
+            sequence = min(lengths, key=lambda one: (0 < lengths[one] == place.fixed, lengths[one]))
+            self._context.copy(place.sequence, sequence)
+            lengths[sequence] = len(place.tokens)
 
     def _by_worth(self) -> list[Place]:
         """Every window's latest place, then the one before, so that none crowds another out."""

@@ -113,13 +113,17 @@ class Scorer:
         affordable = (BACKGROUND_BATCH_MS if abort else BATCH_MS) / self._prompt_token_ms
         size = min(max(2 ** round(math.log2(affordable)), 8), self._context.batch_tokens)
         logits: list[Logits] = []
+        # The next key comes back to one of these, so a recurrent model's batch must end there.
+        stops = (self._prompt.fixed, len(self._prompt.tokens)) if self._context.recurrent else ()
         while (start := len(place.tokens)) < len(tokens):
             self._stop_if_interrupted()
-            batch = tokens[start : start + size]
+            batch = tokens[start : min([start + size, *(stop for stop in stops if stop > start)])]
             wanted = max(0, start + len(batch) - (len(tokens) - outputs))
             logits += self._context.evaluate([Run(place.sequence, start, batch, wanted)], abort)
             place.tokens += batch
             of_prompt = min(len(batch), max(0, len(self._prompt.tokens) - start))
+            if of_prompt:
+                self.places.checkpoint(place)
             self._usage.prompt_evaluated += of_prompt
             self._usage.answer_evaluated += len(batch) - of_prompt
         return logits
