@@ -47,8 +47,8 @@ async def check_up(model: str | None, endpoint: str | None, watcher: Watcher) ->
     else:
         cure = 'Use a base code model, and the layout "anchored".'
         findings.append(Finding("warning", "model", f"{info.name} fails a simple infill. {cure}"))
-    if info.notice:
-        findings.append(Finding("warning", "model", info.notice))
+    if info.model_notice:
+        findings.append(Finding("warning", "model", info.model_notice))
     if info.endpoint:
         where = f"code is sent to {info.features} at {settings.endpoint}"
         return [*findings, Finding("ok", "endpoint", where), _speed(info, settings)]
@@ -72,6 +72,8 @@ def _gpu(info: ModelInfo | None, settings: Settings) -> Finding:
         return Finding(
             "warning", "GPU", f"There seems to be a GPU that the build cannot use. {cure}"
         )
+    if info and (notice := info.notice.removeprefix(info.model_notice).strip()):
+        return Finding("warning", "GPU", notice)
     if built and info and not info.gpu and settings.gpu_layers != 0:
         return Finding("warning", "GPU", f"The {built} build finds no GPU. Check its driver.")
     return Finding("ok", "GPU", f"built for {built}" if built else "none found; the CPU is used")

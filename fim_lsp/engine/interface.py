@@ -44,6 +44,8 @@ class ModelInfo:
     endpoint: str = ""
     # Something that the user should be told once.
     notice: str = ""
+    # The start of the notice that is about the model itself. The rest is about the GPU.
+    model_notice: str = ""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ class LocalModel:
         # A very slow machine is spared the large batch, which would hold up the start.
         many = self.context.batch_tokens // 4 if self.batch_ms[8] < SLOW_MS else 8
         self.batch_ms[many] = self.batch_ms.get(many) or self._time_batch(many)
+        notice = _notice(path, weights)
         self.info = ModelInfo(
             name=path.stem,
             family=weights.family.name,
@@ -60,7 +61,8 @@ class LocalModel:
             features=llama.llama_print_system_info().decode(),
             prompt_token_ms=self.batch_ms[many] / many,
             answer_token_ms=self.batch_ms[1],
-            notice=_notice(path, weights),
+            notice=notice,
+            model_notice=notice,
         )
         affordable = min(int(CACHE_MS / self.info.prompt_token_ms) // 256 * 256, MAX_CELLS)
         if not options.cache_tokens and affordable >= QUICK_CELLS:

@@ -1,5 +1,6 @@
 """Recurrent, hybrid and instruct models, as tiny ones with random weights."""
 
+import json
 import random
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,7 @@ import pytest
 from fim_lsp.engine.interface import Interrupted
 from fim_lsp.engine.notices import instruct_notice
 from fim_lsp.syntax.reach import Reach
+from tests.cli.test_complete import run
 from tests.engine.test_local import HEAD, after, task
 from tests.lsp.client import Client
 from tests.tiny_models import byte_model, load
@@ -64,6 +66,11 @@ def test_the_editor_is_told_once_of_a_hybrid_instruct_model(tmp_path):
             client.complete(typed)
         (message,) = client.messages()
     assert "recurrent or hybrid" in message and "instruct model" in message
+
+
+def test_doctor_does_not_blame_the_gpu_for_the_model(recurrent):
+    findings = json.loads(run("doctor", "--model", recurrent, "--json").stdout)
+    assert [one["subject"] for one in findings if "recurrent or" in one["message"]] == ["model"]
 
 
 def test_the_starter_and_tuned_models_get_no_notice(starter, tmp_path, monkeypatch):

@@ -64,6 +64,7 @@ def serving(parts=healthy, route="/completion", tls=None):
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.url = f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # A cancelled request may end anywhere.
         server.parts, server.route, server.meta = parts, route, {"n_ctx": 4096}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -134,7 +134,7 @@ def test_the_editor_hears_the_fault_and_not_that_the_model_was_unsure():
         server.parts = FAULTS["page"][0]
         assert client.complete("x = (▮") == []
         assert "a web page" in client.messages()[0]
-        assert client.call("fim/explain")["reason"] == "failed"
+        assert "a web page" in client.call("fim/explain")["message"]
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +176,9 @@ def test_https_trusts_what_the_environment_names(certificates, monkeypatch, file
                 RemoteModel(server.url, None)
         else:
             assert answer(RemoteModel(server.url, None)) == "1"
+
+
+@pytest.mark.parametrize("tag", ["<think>", "</tool_call>"])
+def test_a_servers_chat_tag_ends_the_answer(tag):
+    with serving(lambda: [token(), token(tag), token("2"), last()]) as server:
+        assert answer(RemoteModel(server.url, None)) == "1"
