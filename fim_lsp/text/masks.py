@@ -18,6 +18,7 @@ MASK = "█"
 # Stands for the rest of a secret that is being typed.
 _REST = "qzjxkvw" * 7
 _TYPED_REACH = 500
+_MARGIN = 300
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,25 @@ class Hidden:
     bare: bool = False
 
     def updated(self, new: str, bare: bool) -> "Hidden":
-        """Searches only around what changed."""
+        """Searches only around what changed.
+
+        What was hidden stays so, since editing a secret's name or line leaves it a secret.
+        """
         old = self if bare == self.bare else Hidden()
         if new == old.original:
             return old
-        same_start = common_start(old.original, new)
-        same_end = common_end(old.original[same_start:], new[same_start:])
-        # A long secret is searched whole or not at all.
-        before = old.text[: max(0, same_start - REACH)].rstrip(HIDDEN)
-        after = old.text[len(old.text) - max(0, same_end - REACH) :].lstrip(HIDDEN)
-        start, end = len(before), len(new) - len(after)
-        margin = min(start, REACH)
-        middle = hide(new[start - margin : end + REACH], bare)[margin : margin + end - start]
-        return Hidden(new, before + middle + after, bare)
+        start = common_start(old.original, new)
+        kept = common_end(old.original[start:], new[start:])
+        after = old.text[len(old.text) - kept :]
+        changed = old.original[start : len(old.text) - kept] + new[start : len(new) - kept]
+        if re.fullmatch(r"""["'`]{1,3}""", changed):
+            after = after.lstrip(HIDDEN)  # It was taken for a part of a string that had no end yet.
+        text = old.text[:start] + new[start : len(new) - len(after)] + after
+        # The edges of what is searched may cut a text that is no secret into one that looks so.
+        first, last = max(0, start - REACH), len(new) - kept + REACH
+        spans = [(first + a, first + b) for a, b in find_secrets(new[first:last], bare)]
+        low, high = first and first + _MARGIN, last - _MARGIN
+        return Hidden(new, _cover(text, (s for s in spans if s[1] > low and s[0] < high)), bare)
 
 
 def hide(text: str, bare: bool = False) -> str:

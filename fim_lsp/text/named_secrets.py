@@ -59,17 +59,25 @@ _ASSIGNS = re.compile(
 )
 _OPENS = re.compile(rf"(?:\n\s{{0,80}})?(?:{_WRAPPER}){{0,3}}{_QUOTE}", re.ASCII)
 _GOES_ON = re.compile(rf"[ \t]{{0,4}}[+.\\]?\s{{0,80}}(?:[+.] ?)?{_QUOTE}", re.ASCII)
+_NEXT_KEY = re.compile(r"""[^\n"']{0,100}["'] ?[:=]""")
 _USER_THEN_PASSWORD = re.compile(r"""[ =:]{0,3}[(\[]\s{0,40}["'][^"'\n]{1,80}["'],\s{0,40}""")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot|ApiKey) +", re.IGNORECASE)
 _BLOCK = re.compile(r"(?:[|>][-+]?)?\n([ \t]{1,80})(?![\w.-]{1,80}:\s|[#\s])")
 _BARE_WORD = re.compile(r"""[^\s"'`;&,<\\]{1,2000}""")
 _BARE_LINE = re.compile(r"(?:\S| (?!#|&&|\\\n|$)){1,2000}", re.MULTILINE)
 _PLACEHOLDER = re.compile(
-    r"""\$?\{.*\}|\$[({].*|\{[{%].*|#\{.*|<.*>|%[sdvrq(].{0,30}|%\w+%|\$(?:[A-Z_]+|[a-z_]+|\d)"""
-    r"|(.)\1*|\W+|(?i:true|false|yes|no|on|off|null|none|nil|undefined|str|string|required)\W?"
+    r"\$?\{.*\}|\$[({].*|\{[{%].*|#\{.*|<.*>|%(?:[sdvrq]|\(\w+\)s|\w+%)|\$(?:[A-Z_]+|\d)|(.)\1*|\W+"
+    r"|(?i:\$[a-z_]*(?:pass|pw|secret|token|key)[a-z_]*|true|false|yes|no|on|off|null|none|nil"
+    r"|undefined|str|string|object|function|required)\W?"
 )
-_CODE = re.compile(r"[!&*@$]?[A-Za-z_]+(?:(?:(?:\.|::|->)[A-Za-z_]+)+\W*$|[\w.:]*[(\[].*[)\](,;]$)")
+# A call, or a setting such as `var.db_password`.
+_CODE = re.compile(
+    r"[!&*@$]?[A-Za-z_][\w.:]*(?:[(\[].*[)\](,;]|\.(?i:[a-z_]*(?:pass|secret|token|key)[a-z_]*)\W*)"
+)
+# `Your password`, `Key:`, `--flag`.
+_LABEL = re.compile(r"[A-Z]\D*?(?i:password|secret|token|key)\D*|[A-Z]\D*[:.?] ?|--?[a-z-]+")
 _KEY_CHARACTERS = re.compile(r"[\w+/=.~:|-]+", re.ASCII)
+_HEXADECIMAL = re.compile(r"[0-9a-f]{16,}")
 MAX_VALUE_CHARS = 4000
 
 
@@ -83,17 +91,18 @@ def find_named(text: str, bare: bool) -> Iterator[Span]:
         line = text[max(0, keyword.start() - 200) : keyword.start()].rpartition("\n")[2]
         before = line[: len(line) - _end_of(_NAME_END, line[::-1], 0)]
         name = line[len(before) :] + text[keyword.start() : done]
-        spans = list(_values(text, name, before, link, bare))
-        yield from spans
-        done = max([done, *(end for _, end in spans)])
+        for start, end in _values(text, name, before, link, bare):
+            done = max(done, end)
+            if not _repeats(text[start:end], name):
+                yield start, end
 
 
 def looks_random(word: str) -> bool:
     """It mixes both cases with digits, and changes between them far more often than names do."""
-    sample = word[:200]
+    sample = _HEXADECIMAL.sub("", word[:200])  # A link to a commit is no key.
     mixed = all(re.search(kind, sample) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
-    letters = len(re.sub(r"[\W_]", "", sample))
-    return mixed and len(_WORD.findall(sample)) >= 0.36 * letters >= 0.3 * len(sample)
+    changes = len(_WORD.findall(sample)) - len(re.findall(r"[/_-]", sample))
+    return mixed and changes >= 0.3 * len(sample)
 
 
 def is_placeholder(value: str) -> bool:
@@ -105,32 +114,30 @@ def _hint(name: str) -> Hint:
     words = "".join(f"{word.lower()} " for word in _WORD.findall(name) if not word.isdigit())
     for hint, pattern in _HINTS.items():
         if re.search(f"{pattern}$", words):
-            # A compiler has passes too.
-            short = re.search(r"\b(?:pass|pwd?) $", words) and not re.search(
-                r"^(?:\w+ $)|\b(?:db|database|user|admin|root|smtp|mail|ftp|auth|key|store)\b",
-                words,
-            )
-            return Hint.TOKEN if short and not name.isupper() else hint
+            return hint
     if _ABOUT.search(words):
         return Hint.NONE
-    # `API_KEY_PROD` is a key, but `passwordReset` may be anything.
+    # `API_KEY_PROD` is a key, but `passwordReset` may be anything, and `passThrough` is none.
+    words = words.removeprefix("pass ")
     hint = next((hint for hint, pattern in _HINTS.items() if re.search(pattern, words)), Hint.NONE)
     return Hint.TOKEN if hint == Hint.PASSWORD else min(hint, Hint.KEY)
 
 
 def _values(text: str, name: str, before: str, link: re.Match[str], bare: bool) -> Iterator[Span]:
     """`before` is the line up to the name, and `link` what joins the name to a value."""
-    hint, start = _hint(name), link.end()
-    if hint == Hint.TOKEN and link["sign"] in ("==", "===", "!=", "!=="):
-        hint = Hint.KEY
     if name.lower().endswith(("auth", "login", "credential", "credentials")) and (
         user := _USER_THEN_PASSWORD.match(text, link.start())
     ):
         yield from _quoted(text, user.end(), Hint.PASSWORD, "")
-    is_flag = name.startswith("--")
+    hint, start, is_flag = _hint(name), link.end(), name.startswith("--")
+    compares = link["sign"] in ("==", "===", "!=", "!==")
+    if hint == Hint.TOKEN and (compares or (link["call"] and not name.startswith(("set", "with")))):
+        hint = Hint.KEY
     # In `["password", "email"]` and `get_secret("db")` the strings are names.
     in_list = link["comma"] and not is_flag and not re.search(r"""\w\(\s*["']$""", before[-60:])
-    if not hint or in_list or (link["call"] and re.match("get|read|load|ask|fetch|has", name)):
+    fetches = link["call"] and re.match("get|read|load|ask|fetch|has", name)
+    in_sentence = link["space"] and not (is_flag or name.isupper() or _starts_directive(before))
+    if not hint or in_list or fetches or in_sentence:
         return
     if link["tag"]:
         end = text.find("</", start, start + MAX_VALUE_CHARS) if before.endswith("<") else -1
@@ -140,31 +147,43 @@ def _values(text: str, name: str, before: str, link: re.Match[str], bare: bool) 
         yield from _quoted(text, start, hint, before + name + link[0])
     elif link["sign"] in ("=", ":", ":-", ":=", "?=") or link["pair"]:
         yield from _unquoted(text, hint, name, before, link, bare)
-    elif link["space"] and bare and (is_flag or _starts_directive(text, before, start)):
-        yield from _judged(text, start, _end_of(_BARE_WORD, text, start), hint)
+    elif link["space"] and bare:
+        end = _end_of(_BARE_WORD, text, start)
+        if is_flag or (_starts_directive(before) and text[end : end + 1] in "\n;"):
+            yield from _judged(text, start, end, hint)
 
 
-def _starts_directive(text: str, before: str, start: int) -> bool:
-    """A line such as `requirepass word` or Docker's `ENV DB_PASSWORD word`."""
-    end = _end_of(_BARE_WORD, text, start)
-    return before.strip() in ("", "ENV") and text[end : end + 1] in ("", "\n", ";")
+def _repeats(value: str, name: str) -> bool:
+    """`PASSWORD = "password"` names a field, and `ENV_TOKEN = "APP_TOKEN"` a variable."""
+    letters = [re.sub(r"[\W_]", "", one).lower() for one in (value, name)]
+    return letters[0] == letters[1] or (name.startswith("ENV_") and value.isupper())
+
+
+def _starts_directive(before: str) -> bool:
+    """As in `requirepass word`, Gradle's `storePassword "word"` or Docker's `ENV PASSWORD word`."""
+    return before.strip() in ("", "ENV") or before.lower().endswith((" with ", " encrypted "))
 
 
 def _quoted(text: str, at: int, hint: Hint, line: str) -> Iterator[Span]:
     """A string, and those that are joined to it. `line` is the text that leads up to it."""
     opening, limit = _OPENS.match(text, at), at + MAX_VALUE_CHARS
+    # `keys = ["…", "…"]` and `user, password = "…", "…"`.
+    listed = text.startswith("[", at) or re.search(r"\w, \w+ :?= $", line[-100:])
     while opening and opening.end() < limit:
         quote, start = opening["quote"], opening.end()
         # In `print("password: ", x)` the quote ends a string.
         if line.count(quote) % 2 and text[start : start + 1] in " \n,;:.+%)]}":
             return
         end = _end_of(_string_body(quote), text, start, limit)
-        spans = list(_judged(text, start, end, hint))
+        if not (spans := list(_judged(text, start, end, hint))):
+            return
         yield from spans
-        joined = spans and text.startswith(quote, end) and _GOES_ON.match(text, end + len(quote))
-        # On a later line, a string before a colon is the next key.
-        more = joined and re.match(r"""[^\n]*["'] ?[:=]""", text[joined.end() :][:100]) is None
-        opening, hint, line = joined if joined and more else None, Hint.PASSWORD, ""
+        after = end + len(quote)
+        after += bool(listed and text.startswith(",", after))
+        opening = _GOES_ON.match(text, after) if text.startswith(quote, end) else None
+        if opening and _NEXT_KEY.match(text, opening.end()):
+            return
+        hint, line = Hint.PASSWORD, ""
 
 
 @lru_cache
@@ -185,14 +204,9 @@ def _unquoted(
     if (in_string and tight) or (tight and before.endswith(("?", "&", ";"))):
         yield from _judged(text, start, end, hint)
     elif not bare or declared:
-        # Most likely a variable, unless it stands in a comment or a long string.
         word = text[start:end].rstrip(")]}:")
-        plain = re.search(r"[.(\[]|^[\W\d]*$|^0x|(?i:int|bytes?|base|sha|utf|float)\d", word)
-        if (
-            len(word) >= 6
-            and re.search(r"\d", word)
-            and not (plain or _KEYWORD.search(word.lower()))
-        ):
+        in_comment = re.match(r"\s*(?:#|//|--|\*) ", before) and text[end : end + 1] in "\n"
+        if not _may_be_code(word) or (in_comment and hint == Hint.PASSWORD and word.isalpha()):
             yield from _judged(text, start, start + len(word), hint)
     elif link["sign"] == ":" and (block := _BLOCK.match(text, start)):
         if len(block[1]) > len(before):
@@ -204,8 +218,15 @@ def _unquoted(
         if hint == Hint.PASSWORD:
             in_shell = tight and name.isupper()
             end = _end_of(re.compile(r"\S{1,2000}") if in_shell else _BARE_LINE, text, start)
-        if not _CODE.match(text[start:end][:200]):
+        if not _CODE.fullmatch(text[start:end][:200]):
             yield from _judged(text, start, end, hint)
+
+
+def _may_be_code(word: str) -> bool:
+    """Or else it is a text, in a comment or a long string."""
+    if len(word) < 6 or not re.search(r"\d|\w-\w+-\w", word) or _KEYWORD.search(word.lower()):
+        return True
+    return bool(re.search(r"[.(\[]|^[\W\d]*$|^0x|(?i:int|bytes?|base|sha|utf|float)\d", word))
 
 
 def _judged(text: str, start: int, end: int, hint: Hint) -> Iterator[Span]:
@@ -213,22 +234,18 @@ def _judged(text: str, start: int, end: int, hint: Hint) -> Iterator[Span]:
     if scheme := _SCHEME.match(text, start, end):
         start = scheme.end()
     value = text[start:end]
-    if not value.strip() or is_placeholder(value):
+    is_label = (
+        len(value) < 200 and value[0:1].isupper() == (" " in value) and _LABEL.fullmatch(value)
+    )
+    if not value.strip() or is_placeholder(value) or is_label:
         return
-    # A label, or the name of a field or a variable: `Your password`, `api_key`, `DB_PASSWORD`.
-    if not re.search(r"\d", value) and len(value) < 200:
-        if " " in value.strip():
-            if _KEYWORD.search(value.lower()) or value.rstrip().endswith((":", ".", "?")):
-                return
-        elif re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|-+[a-z-]+", value) or _is_bare_keyword(value):
-            return
-    one_word = len(value) >= 8 and _KEY_CHARACTERS.fullmatch(value) and "://" not in value
-    if hint == Hint.PASSWORD or (one_word and (hint == Hint.TOKEN or _is_key(value))):
+    one_word = len(value) >= 8 and not re.search(r"\s|://", value)
+    if _KEY_CHARACTERS.fullmatch(value):
+        is_token = one_word and (hint == Hint.TOKEN or _is_key(value))
+    else:
+        is_token = one_word and hint == Hint.TOKEN and bool(re.search(r"\d", value))
+    if hint == Hint.PASSWORD or is_token:
         yield start, end
-
-
-def _is_bare_keyword(value: str) -> bool:
-    return bool(re.fullmatch(r"(?i)password|secret|(?:\w{1,10}_)?(?:token|key)|apikey", value))
 
 
 def _is_key(value: str) -> bool:

@@ -21,7 +21,8 @@ _PREFIXES = """
     EZ[AT]K LTAI eyJ
 """.split()  # noqa: SIM905
 _ISSUED = re.compile(
-    rf"(?<![A-Za-z0-9])(?:(?:{'|'.join(_PREFIXES)})[\w-]{{10}}[\w.+/=-]*"
+    r"(?<![A-Za-z0-9])(?=[\w.~-]{13})"
+    rf"(?:(?:{'|'.join(_PREFIXES)})[\w-]{{10}}[\w.+/=-]*"
     # Names in code begin like these too, so more of their shape is asked for.
     r"|(?:AKIA|ASIA|ABIA)[A-Z0-9][A-Za-z0-9]{15,}|(?:sk-|gsk_|xai-)[A-Za-z0-9]{16}[\w-]*"
     r"|(?:hf|npm)_(?:(?<=[\"'=]hf_)|(?=[a-z]{0,40}[A-Z0-9]))[A-Za-z0-9]{20,}"

@@ -21,6 +21,9 @@ password = os.getenv("PG", "§")
 password = os.environ.get("PG") or "§"
 DB_PASS = "§"
 dbPass = "§"
+redis_pass = "§"
+user, password = "admin", "§"
+API_KEYS = ["abcdefgh1", "§"]
 pwd = b"§"
 API_KEY_PROD = "§"
 SLACK_TOKEN = "§"
@@ -121,6 +124,9 @@ secret = get_secret("database")
 let secret: Uint8Array = bytes;
 author = "Ada Lovelace"
 compass = "north"
+PASSWORD = "password"
+# Then pass `strict=True` to it.
+if (typeof secret === "object") {}
 if line.endswith("PRIVATE KEY-----"):⏎    return⏎
 """
 ORDINARY_DATA = r"""
@@ -155,7 +161,17 @@ def test_a_name_gives_its_value_away(form, bare):
 
 
 @pytest.mark.parametrize(
-    "value", ["abc", "correct horse battery staple", "$ecret!1", "пароль", "1234", "p@ss(w0rd"]
+    "value",
+    [
+        "abc",
+        "correct horse battery staple",
+        "$ecret!1",
+        "пароль",
+        "1234",
+        "SUPER_SECRET",
+        "a.b.c",
+        "p@ss(w0rd",
+    ],
 )
 @pytest.mark.parametrize(("form", "bare"), [('password = "§"', False), ("password: §", True)])
 def test_any_password_counts(form, bare, value):
@@ -241,17 +257,30 @@ def test_ordinary_code_is_not_hidden_while_it_is_typed(line):
         assert hide_typed(Hidden().updated(line[:length], False), length) == line[:length]
 
 
-def test_searching_around_a_change_equals_searching_it_all():
+def test_searching_around_a_change_misses_nothing():
     rng = random.Random(0)
     pieces = [f'password = "{PASSWORD}"\n', PEM + "\n", f'"{GITHUB}"\n', "x = f(1)\n" * 600]
     text, hidden = "".join(pieces * 6), Hidden()
     for _ in range(60):
-        at = rng.randrange(len(text))
-        text = (
-            text[:at] + rng.choice([*pieces, '"', "\n", ""]) + text[at + rng.choice([0, 1, 40]) :]
-        )
+        at, new = rng.randrange(len(text)), rng.choice([*pieces, '"', "\n", ""])
+        text = text[:at] + new + text[at + rng.choice([0, 1, 40]) :]
         hidden = hidden.updated(text, False)
-        assert hidden.text == hide(text)
+        pairs = set(zip(hidden.text, hide(text), strict=True))
+        assert all(found in (HIDDEN, wanted) for found, wanted in pairs)
+    assert hidden.text.count("f(1)") >= text.count("f(1)") - 5
+
+
+@pytest.mark.parametrize("later", ['passw = "§"', 'password = os.get"§"', 'password = x\n"§"'])
+def test_a_secret_stays_hidden_while_its_line_is_edited(later):
+    hidden = Hidden().updated(f'password = "{PASSWORD}"', False)
+    assert mask(hidden.updated(later.replace("§", PASSWORD), False).text) == later.replace(
+        "§", MASK
+    )
+
+
+def test_closing_a_string_frees_the_rest_of_the_line():
+    hidden = Hidden().updated('f(password="abc, port=1)', False)
+    assert mask(hidden.updated('f(password="abc", port=1)', False).text).endswith('", port=1)')
 
 
 def test_a_key_in_a_long_file_searches_only_its_surroundings(monkeypatch):
@@ -259,7 +288,7 @@ def test_a_key_in_a_long_file_searches_only_its_surroundings(monkeypatch):
     hidden = Hidden().updated(text, False)
     monkeypatch.setattr(masks, "find_secrets", lambda text, _: searched.append(len(text)) or ())
     assert HIDDEN not in hidden.updated(text[:500_000] + "y" + text[500_000:], False).text
-    assert sum(searched) <= 4 * REACH + 1
+    assert sum(searched) <= 2 * REACH + 1
 
 
 @pytest.mark.parametrize(
