@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from fim_lsp.common import common_end, common_start
 from fim_lsp.suggest.snapshot import Document
 from fim_lsp.syntax.languages import find_language
 
@@ -70,8 +71,11 @@ class Buffer:
     def change(self, change: types.TextDocumentContentChangeEvent) -> None:
         """Raises OutOfStep where the editor's text may differ from the result."""
         if not isinstance(change, types.TextDocumentContentChangePartial):
-            self.deleted_at = None
+            old, self.deleted_at = self.text, None
             self._replace_all(change.text)
+            if self.text != old:
+                same = common_start(old, self.text)
+                self.edited_at = len(self.text) - common_end(old[same:], self.text[same:])
             return
         first, last = sorted((change.range.start, change.range.end))
         if not (self.is_certain(first) and self.is_certain(last)):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fim_lsp.catalog.entries import entries
 from fim_lsp.errors import UserError
 from fim_lsp.settings import Settings, check, merge, read_settings_file, settings_file
+from fim_lsp.workspace.rules import Version, file_version
 
 SECTION = "fim-lsp"
 
@@ -16,6 +17,9 @@ class Configuration:
         self._command_line = command_line
         self._initial: dict[str, object] = {}
         self._changed: dict[str, object] = {}
+        # The settings file as it was last readable, so that a typo there lifts no restriction.
+        self._saved: dict[str, object] = {}
+        self._saved_version: Version | None = None
 
     def initialize(self, options: object) -> None:
         if isinstance(options, dict):
@@ -29,11 +33,15 @@ class Configuration:
             section = settings.get(SECTION)
             self._changed = section if isinstance(section, dict) else known or self._changed
 
+    def file_has_changed(self) -> bool:
+        return file_version(settings_file()) != self._saved_version
+
     def resolve(self) -> tuple[Settings, list[str]]:
         """Bad values are left out, each with a message."""
-        problems, saved, changed = [], {}, dict(self._changed)
+        problems, changed = [], dict(self._changed)
+        self._saved_version = file_version(settings_file())
         try:
-            saved = read_settings_file()
+            self._saved = read_settings_file()
         except UserError as error:
             problems.append(str(error))
         # These may come from a cloned repository, which must not have a file of its own loaded.
@@ -48,7 +56,7 @@ class Configuration:
                 )
             elif not entry.path.exists():
                 del changed["model"]
-                if model not in (saved.get("model"), self._command_line.get("model")):
+                if model not in (self._saved.get("model"), self._command_line.get("model")):
                     problems.append(
                         f"Workspace settings name {model}, which is not installed, and they start "
                         f"no download. If you want it ({entry.gigabytes} GB), run "
@@ -63,7 +71,7 @@ class Configuration:
         if changed.get("model") == self._initial.get("model"):
             changed.pop("model", None)  # An echo of the options must not undo their endpoint.
         layers = {
-            str(settings_file()): saved,
+            str(settings_file()): self._saved,
             "the initialization options": self._initial,
             "the editor's settings": changed,
             "the command line": self._command_line,

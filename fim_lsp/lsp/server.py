@@ -111,6 +111,14 @@ def bind(server: Server, session: Session) -> None:
         else:
             session.warm(uri, position)
 
+    @server.feature("fim/switchedOff")
+    def switched_off(params: Any) -> None:
+        uris, languages = (getattr(params, name, []) for name in ("uris", "languages"))
+        if isinstance(uris, list) and isinstance(languages, list):
+            session.project.gate.switch_off(map(str, uris), map(str, languages))
+        else:
+            log.warning("fim/switchedOff needs lists of uris and of languages.")
+
     @server.feature("fim/restart")
     def restart(_: Any) -> None:
         session.restart_engine()
@@ -122,7 +130,7 @@ def bind(server: Server, session: Session) -> None:
     @server.feature("fim/lastPrompt")
     async def last_prompt(_: Any) -> dict[str, str]:
         try:
-            return {"prompt": await session.suggester.last_prompt() if session.suggester else ""}
+            return {"prompt": await session.current_suggester().last_prompt()}
         except UserError:
             return {"prompt": ""}
 

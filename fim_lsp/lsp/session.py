@@ -74,6 +74,11 @@ class Session:
             )
         return self.suggester
 
+    def current_suggester(self) -> Suggester:
+        if self.suggester and not self.configuration.file_has_changed():
+            return self.suggester
+        return self.apply_settings()
+
     def stop(self) -> None:
         self.counter.save()
         if self._engine:
@@ -98,7 +103,8 @@ class Session:
     def warm(self, uri: str, position: types.Position | None = None) -> None:
         busy = any(not request.done() for request, _ in self._requests.values())
         if (buffer := self.documents.buffers.get(uri)) and self.suggester and not busy:
-            self.suggester.warm(buffer.document, buffer.offset(position) if position else None)
+            cursor = buffer.offset(position) if position else None
+            self.current_suggester().warm(buffer.document, cursor)
 
     def changed(self, uri: str) -> None:
         if buffer := self.documents.buffers.get(uri):
@@ -146,7 +152,7 @@ class Session:
         try:
             async with self._turn:
                 self._reason = None
-                return await (self.suggester or self.apply_settings()).suggest(snapshot)
+                return await self.current_suggester().suggest(snapshot)
         except UserError as error:
             self.status.say(str(error))
             self._reason = ("failed", str(error))

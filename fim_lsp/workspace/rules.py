@@ -25,7 +25,7 @@ class Rules:
     """
 
     def __init__(self) -> None:
-        self._version = cache(_version)
+        self._version = cache(file_version)
         self._real = cache(os.path.realpath)
         self._exists = cache(os.path.exists)
         self._names: dict[str, list[str]] = {}
@@ -94,7 +94,7 @@ def _is_inside(path: str, folder: str) -> bool:
     return os.path.normcase(path).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
-def _version(path: str) -> Version | None:
+def file_version(path: str | Path) -> Version | None:
     try:
         status = os.stat(path)
     except (OSError, ValueError):

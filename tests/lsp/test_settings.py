@@ -80,3 +80,13 @@ def test_the_user_may_name_a_model_that_is_not_installed(tmp_path, monkeypatch):
     configuration.initialize(chosen)
     configuration.change({"fim-lsp": chosen})
     assert configuration.resolve() == (Settings(**chosen), [])
+
+
+def test_a_typo_in_the_file_lifts_no_restriction(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIM_LSP_CONFIG", str(file := tmp_path / "config.toml"))
+    configuration = Configuration({})
+    for text in ("project_context = false", "project_context = false\nlayout ="):
+        file.write_text(text)
+        assert configuration.file_has_changed()
+        assert not configuration.resolve()[0].project_context
+        assert not configuration.file_has_changed()

@@ -16,6 +16,7 @@ from tests.workspace.fakes import GITHUB, PASSWORD, PEM, PEM_LINES, leaked
 
 CANARY = "def canary(invoice): return invoice.total\n"
 FILLER = "".join(f"value_{row} = compute({row})\n" for row in range(3000))
+OFF = 'disabled_languages = ["typescript"]'
 numbers = count()
 
 
@@ -50,6 +51,7 @@ def client(running):
         close(client, uri)
     client.config.unlink(missing_ok=True)
     configure(client)
+    switch_off(client)
     assert client.messages() == []
     assert "canary" not in client.log()
     endpoint.line = ""
@@ -70,6 +72,10 @@ def close(client, uri):
 
 def configure(client, **values):
     client.notify("workspace/didChangeConfiguration", {"settings": {"fim-lsp": values}})
+
+
+def switch_off(client, **what):
+    client.notify("fim/switchedOff", what)
 
 
 def rest_at(client, marked, uri):
@@ -160,6 +166,15 @@ def test_nothing_is_sent_of_a_file_that_is_only_opened(client, endpoint):
     until(lambda: "canary" in endpoint.taken())
 
 
+def test_sending_the_whole_text_counts_as_typing(client, endpoint):
+    client.show("", "untitled:whole")
+    change = {"textDocument": {"uri": "untitled:whole", "version": 1}}
+    client.notify("textDocument/didChange", change | {"contentChanges": [{"text": CANARY}]})
+    client.texts["untitled:whole"] = CANARY
+    rest_at(client, CANARY + "▮", "untitled:whole")
+    until(lambda: "canary" in endpoint.taken())
+
+
 def test_asking_counts_until_the_file_is_closed(client, endpoint):
     client.complete(f"▮\n{FILLER}{CANARY}", uri="untitled:long")
     rest_at(client, f"\n{FILLER}{CANARY}▮", "untitled:long")
@@ -232,6 +247,8 @@ WITHDRAWALS = {
     "fimignore": lambda client, root: write(root, {".fimignore": "b.ts\n"}),
     "gitignore": lambda client, root: write(root, {".gitignore": "b.ts\n"}),
     "language": lambda client, root: configure(client, disabled_languages=["typescript"]),
+    "settings file": lambda client, root: client.config.write_text(OFF),
+    "buffer": lambda client, root: switch_off(client, uris=[(root / "b.ts").as_uri()]),
     "project_context": lambda client, root: configure(client, project_context=False),
 }
 
@@ -255,3 +272,11 @@ def test_context_that_is_withdrawn_is_gone_from_the_next_prompt(
     sent = endpoint.taken()
     assert "canary" not in sent
     assert ("visible" in sent) == (how != "project_context")
+
+
+def test_a_language_that_the_editor_switched_off_is_not_read_from_disk(client, root):
+    write(root, {"b.tsx": "export function canary() {}\n"})
+    for off in (["typescriptreact"], ["python"]):
+        switch_off(client, languages=off)
+        prompt = client.prompt('import "./b";\n▮', uri=(root / "a.ts").as_uri(), language="ts")
+        assert ("canary" in prompt) == (off == ["python"])

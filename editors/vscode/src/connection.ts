@@ -3,7 +3,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { LogOutputChannel } from "vscode";
+import { type LogOutputChannel, languages, workspace } from "vscode";
 import {
   CloseAction,
   DidChangeConfigurationNotification,
@@ -12,9 +12,10 @@ import {
   type Middleware,
 } from "vscode-languageclient/node";
 import { launch } from "./programs";
-import { engineSettings, SECTION, tuningSettings } from "./settings";
+import { engineSettings, SECTION, switchedOff, tuningSettings } from "./settings";
 
 export const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
+const SWITCHED_OFF = "fim/switchedOff";
 
 class QuietClient extends LanguageClient {
   /** The library would add several notifications to ours for one crash. */
@@ -29,6 +30,7 @@ export class Connection {
   readonly ended: Promise<string>;
   lastWords = "";
   private readonly child: ChildProcessWithoutNullStreams;
+  private languageIds: string[] = [];
 
   constructor(program: string, middleware: Middleware, log: LogOutputChannel) {
     log.info(`Starting ${program}`);
@@ -59,7 +61,11 @@ export class Connection {
 
   /** A failure shows as `ended`. */
   async open(): Promise<void> {
+    // A document that is given another language is opened anew.
+    const listener = workspace.onDidOpenTextDocument(() => this.sendSwitchedOff());
+    void this.ended.then(() => listener.dispose());
     try {
+      this.languageIds = await languages.getLanguages();
       await this.client.start();
       await this.sendSettings();
     } catch {
@@ -69,8 +75,15 @@ export class Connection {
 
   async sendSettings(): Promise<void> {
     if (!this.client.isRunning()) return;
+    this.sendSwitchedOff();
     const settings = { [SECTION]: tuningSettings() };
     await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
+  private sendSwitchedOff(): void {
+    if (!this.client.isRunning()) return;
+    const sent = this.client.sendNotification(SWITCHED_OFF, switchedOff(this.languageIds));
+    sent.catch(() => {}); // A dead server is reported elsewhere.
   }
 
   async close(): Promise<void> {

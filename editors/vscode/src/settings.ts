@@ -45,8 +45,17 @@ export async function openSettings(extensionId: string): Promise<void> {
   await commands.executeCommand(command, { query: `@ext:${extensionId}` });
 }
 
-export function isEnabled(document: TextDocument): boolean {
-  return workspace.getConfiguration(SECTION, document).get("enabled", true);
+export function isEnabled(scope: TextDocument | { languageId: string }): boolean {
+  return workspace.getConfiguration(SECTION, scope).get("enabled", true);
+}
+
+/** The server keeps these out of other files' prompts, also where it would read them from disk. */
+export function switchedOff(languageIds: string[]): { uris: string[]; languages: string[] } {
+  const off = workspace.textDocuments.filter((document) => !isEnabled(document));
+  return {
+    uris: off.map((document) => document.uri.toString()),
+    languages: languageIds.filter((languageId) => !isEnabled({ languageId })),
+  };
 }
 
 export async function toggleLanguage(document: TextDocument): Promise<void> {

@@ -8,6 +8,11 @@ local M = {}
 -- Sending more to the server would freeze the editor.
 local MAX_BYTES = 10e6
 
+local function is_language_off(buffer)
+  local disabled = config.options.settings.disabled_languages
+  return type(disabled) == "table" and vim.tbl_contains(disabled, vim.bo[buffer].filetype)
+end
+
 --- Why the current buffer gets no suggestions, if it gets none.
 function M.refusal()
   if status.paused then
@@ -20,9 +25,7 @@ function M.refusal()
     return "This buffer has no filetype. Set one, as in :set filetype=python"
   elseif vim.api.nvim_buf_get_offset(0, vim.api.nvim_buf_line_count(0)) > MAX_BYTES then
     return "This file is over 10 MB."
-  end
-  local disabled = config.options.settings.disabled_languages
-  if type(disabled) == "table" and vim.tbl_contains(disabled, vim.bo.filetype) then
+  elseif is_language_off(0) then
     return "Suggestions are switched off for this language."
   end
 end
@@ -55,8 +58,29 @@ function M.detach(buffer)
   end
 end
 
+local reported
+
+--- Keeps switched-off buffers out of other files' prompts. Setting b:fim_lsp raises no event, so
+--- this looks before each request.
+local function report_switched_off()
+  local client, uris = server.client(), {}
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    local off = vim.b[buffer].fim_lsp == false or is_language_off(buffer)
+    -- Buffers without a name share one URI, and are no context anyway.
+    if off and vim.api.nvim_buf_get_name(buffer) ~= "" then
+      table.insert(uris, vim.uri_from_bufnr(buffer))
+    end
+  end
+  local report = client and client.initialized and { client.id, uris }
+  if report and not vim.deep_equal(report, reported) then
+    reported = report
+    server.call("notify", "fim/switchedOff", { uris = uris })
+  end
+end
+
 --- Attaches the current buffer if it should be. True if requests can be made for it.
 function M.attach()
+  report_switched_off()
   if M.refusal() then
     return false
   end
