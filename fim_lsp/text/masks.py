@@ -5,7 +5,7 @@ exit to an endpoint each run of those becomes one `MASK`, so a secret's length s
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fim_lsp.common import common_end, common_start
@@ -19,6 +19,8 @@ MASK = "█"
 _REST = "qzjxkvw" * 7
 _TYPED_REACH = 500
 _MARGIN = 300
+# A search holds the interpreter, so a long text is taken in pieces.
+_PIECE_CHARS = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,7 @@ class Hidden:
         if re.fullmatch(r"""["'`]{1,3}""", changed):
             after = after.lstrip(HIDDEN)  # It was taken for a part of a string that had no end yet.
         text = old.text[:start] + new[start : len(new) - len(after)] + after
-        # The edges of what is searched may cut a text that is no secret into one that looks so.
-        first, last = max(0, start - REACH), len(new) - kept + REACH
-        spans = [(first + a, first + b) for a, b in find_secrets(new[first:last], bare)]
-        low, high = first and first + _MARGIN, last - _MARGIN
-        return Hidden(new, _cover(text, (s for s in spans if s[1] > low and s[0] < high)), bare)
+        return Hidden(new, _cover(text, _secrets_near(new, start, len(new) - kept, bare)), bare)
 
 
 def hide(text: str, bare: bool = False) -> str:
@@ -71,6 +69,15 @@ def hide_typed(hidden: Hidden, cursor: int) -> str:
 def mask(text: str) -> str:
     """It searches once more, for the parts of a prompt that no hidden text gave."""
     return re.sub(f"{HIDDEN}+", MASK, hide(text))
+
+
+def _secrets_near(text: str, start: int, end: int, bare: bool) -> Iterator[Span]:
+    for piece in range(start, end + 1, _PIECE_CHARS):
+        first, last = max(0, piece - REACH), min(piece + _PIECE_CHARS, end) + REACH
+        # An edge may cut a text that is no secret into one that looks so.
+        low, high = first and first + _MARGIN, last - _MARGIN
+        spans = ((first + a, first + b) for a, b in find_secrets(text[first:last], bare))
+        yield from (span for span in spans if span[1] > low and span[0] < high)
 
 
 def _cover(text: str, spans: Iterable[Span]) -> str:

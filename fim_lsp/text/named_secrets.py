@@ -137,6 +137,7 @@ def _values(text: str, name: str, before: str, link: re.Match[str], bare: bool) 
     in_list = link["comma"] and not is_flag and not re.search(r"""\w\(\s*["']$""", before[-60:])
     fetches = link["call"] and re.match("get|read|load|ask|fetch|has", name)
     in_sentence = link["space"] and not (is_flag or name.isupper() or _starts_directive(before))
+    in_sentence = in_sentence or (link["space"] and text.startswith("`", start))
     if not hint or in_list or fetches or in_sentence:
         return
     if link["tag"]:

@@ -15,7 +15,7 @@ from tests.workspace.endpoint import recording
 from tests.workspace.fakes import GITHUB, PASSWORD, PEM, PEM_LINES, leaked
 
 CANARY = "def canary(invoice): return invoice.total\n"
-FILLER = "".join(f"value_{row} = compute({row})\n" for row in range(3000))
+FILLER = "".join(f"v{row} = f({row})\n" for row in range(3000))
 OFF = 'disabled_languages = ["typescript"]'
 numbers = count()
 
@@ -197,7 +197,7 @@ def test_asking_counts_until_the_file_is_closed(client, endpoint):
         (f'secret = (\n    "{PASSWORD}"\n)\nx = ▮', "python", PASSWORD),
         (f'KEY = """{PEM[:1500]}▮{PEM[1500:]}"""\n', "python", "".join(PEM_LINES)),
         (f'bill(invoice, password="{PASSWORD}")\n{FILLER}bill(invoice, ▮', "python", PASSWORD),
-        (f'bill(invoice, ▮)\n{FILLER[:50_000]}\nbill(invoice, "{GITHUB}")\n', "python", GITHUB),
+        (f'bill(invoice, ▮)\n{FILLER}bill(invoice, "{GITHUB}")\n', "python", GITHUB),
         (f"db:\r\n  password: {PASSWORD}\r\n  host: ▮", "yaml", PASSWORD),
         (f"export DB_PASS={PASSWORD[:5]}▮{PASSWORD[5:]}\n", "shellscript", PASSWORD),
     ],
@@ -209,7 +209,7 @@ def test_secrets_of_the_edited_file_are_masked(client, endpoint, text, language,
     client.complete(number + text + number, INVOKED, "untitled:a", language)
     sent = endpoint.taken() + client.call("fim/lastPrompt")["prompt"]
     assert not leaked(secret, sent)
-    assert MASK in sent or len(text) > len(FILLER)
+    assert MASK in sent
 
 
 def test_a_git_ignored_file_gets_suggestions_and_keeps_its_secrets(client, endpoint, root):
