@@ -21,7 +21,7 @@ class Recorder(BaseHTTPRequestHandler):
         prompt = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["prompt"]
         if self.path == "/tokenize":
             tokens = [0] * (1 if prompt in SENTINELS else 2)
-            return self.reply(json.dumps({"max_model_len": 16384, "tokens": tokens}))
+            return self.reply(json.dumps({"max_model_len": 65536, "tokens": tokens}))
         if "<|fim_middle|>" in prompt:
             self.server.prompts.append(prompt)
         written, line = prompt.rpartition("\n")[2].rpartition("|>")[2], self.server.line
