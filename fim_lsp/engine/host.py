@@ -8,10 +8,13 @@ from concurrent.futures import Future
 from itertools import count
 from typing import NoReturn
 
+from fim_lsp.engine.crash import die_of_loop_error
 from fim_lsp.engine.desk import Desk
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.meeting import Link, Meeting
 from fim_lsp.engine.messages import Order, Report, dump, load
+from fim_lsp.engine.stall import TICK_SECONDS
+from fim_lsp.engine.watchdog import Watchdog
 
 # A window that reloads finds the model still there.
 LINGER_SECONDS = 5
@@ -23,6 +26,8 @@ class Host:
 
     def __init__(self, meeting: Meeting, desk: Desk, shared: bool) -> None:
         self.loop = asyncio.new_event_loop()
+        self.loop.set_exception_handler(die_of_loop_error)
+        self.watchdog = Watchdog()
         # The first window's; the others' agree with them.
         self.options = Future[EngineOptions]()
         self._meeting, self._desk = meeting, desk
@@ -35,14 +40,23 @@ class Host:
 
     async def open(self) -> None:
         self._server = await self._meeting.host(self._welcome)
+        self._tick()
 
     def announce(self, state: Report) -> None:
         """From any thread. An error ends the process."""
+        self.watchdog.note_progress()
         self.loop.call_soon_threadsafe(self._announce, state)
 
     def reply(self, window: int, report: Report) -> None:
         """From any thread."""
         self.loop.call_soon_threadsafe(self._write, window, dump(report))
+
+    def _tick(self) -> None:
+        self.loop.call_later(TICK_SECONDS, self._tick)
+        self.watchdog.tick(self._state.info if self._state else None, self._desk.busy)
+        for window, writer in self._windows.items():
+            if not writer.transport.get_write_buffer_size():  # A suspended editor reads none.
+                self._write(window, dump(Report(heartbeat=True)))
 
     def _write(self, window: int, message: bytes) -> None:
         if (writer := self._windows.get(window)) and not writer.is_closing():

@@ -20,6 +20,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+from filelock import FileLock
 from platformdirs import user_runtime_path
 
 from fim_lsp.catalog.entries import CATALOG, expected_path
@@ -31,6 +33,9 @@ GREETING_SECONDS = 10
 # A socket's path may have 104 bytes on macOS.
 MAX_FOLDER_BYTES = 80
 USES_PORT = sys.platform == "win32"
+WORKER = "fim_lsp.engine.worker"
+# The exit code of an engine that cannot write its lock, its socket or its card.
+CANNOT_HOST = 73
 
 Link = tuple[StreamReader, StreamWriter]
 
@@ -60,9 +65,9 @@ def engine_name(options: EngineOptions) -> str:
     if all(path != entry.path.resolve() for entry in CATALOG.values()):
         facts.append(path.stat().st_mtime_ns)  # A catalogue file never changes, and may be to come.
     digest = hashlib.sha256(repr([*facts, built_backends()]).encode())
-    for package in ("engine", "prompt", "syntax"):
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-            digest.update(source.read_bytes())
+    # All of the package counts, since a list of what the engine imports would go out of date.
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
@@ -73,6 +78,30 @@ class Meeting:
 
     def file(self, kind: str) -> Path:
         return self.base.with_suffix(f".{kind}")
+
+    def claim(self) -> FileLock:
+        """Makes this process the owner until it ends, or raises filelock's Timeout."""
+        self.base.parent.stat()  # filelock would make a deleted folder again, open to all.
+        lock = FileLock(self.file("lock"), timeout=0)
+        lock.acquire()
+        self.file("pid").write_text(str(os.getpid()))
+        return lock
+
+    def owner(self) -> psutil.Process | None:
+        try:
+            return self.engine(int(self.file("pid").read_text()))
+        except (OSError, ValueError):
+            return None
+
+    def engine(self, pid: int) -> psutil.Process | None:
+        """That process, if it is this user's engine for this place. Numbers are used again."""
+        with suppress(psutil.Error, ValueError):
+            process = psutil.Process(pid)
+            *_, option, module, base, _ = process.cmdline()
+            ours = (option, module, Path(base).resolve()) == ("-m", WORKER, self.base.resolve())
+            if ours and process.username() == psutil.Process().username():
+                return process
+        return None
 
     async def host(self, welcome: Callable[[Link], Awaitable[None]]) -> asyncio.Server:
         """Only the holder of the lock may call it; what a dead engine left is replaced."""
@@ -85,7 +114,7 @@ class Meeting:
                     await welcome((reader, writer))
             writer.close()
 
-        self.clear()
+        self._remove("card", "sock")
         if USES_PORT:
             listener = socket.create_server(("127.0.0.1", 0))
         else:
@@ -113,7 +142,12 @@ class Meeting:
         return None
 
     def clear(self) -> None:
-        for kind in ("card", "sock"):
+        """If the folder was deleted meanwhile, the files may be another engine's by now."""
+        if self.owner() == psutil.Process():
+            self._remove("card", "sock", "pid")
+
+    def _remove(self, *kinds: str) -> None:
+        for kind in kinds:
             with suppress(OSError):
                 self.file(kind).unlink()
 

@@ -31,6 +31,8 @@ class Report:
     error: str | None = None
     # Nobody has typed for long, and the process ends.
     asleep: bool = False
+    # Says only that the process still runs.
+    heartbeat: bool = False
 
 
 def dump(message: object) -> bytes:

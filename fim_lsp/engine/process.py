@@ -9,9 +9,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from fim_lsp.catalog.entries import portable_name
+from fim_lsp.engine.death import RESTARTED, UNRESPONSIVE
 from fim_lsp.engine.interface import Answer, EngineOptions, ModelInfo, Task
-from fim_lsp.engine.launch import Launch, explain_death
+from fim_lsp.engine.launch import Died, Launch
 from fim_lsp.engine.messages import Order, Report, dump, load
+from fim_lsp.engine.tracebacks import summary
 from fim_lsp.errors import UserError
 
 # So many deaths within the time end the restarts. An engine that gave many answers clears them.
@@ -46,7 +48,8 @@ class EngineProcess:
         self._loaded = self._stopped = False
         self._settled = asyncio.Event()
         self._turn = asyncio.Lock()
-        self._order = 0
+        self._order = self._answers = 0
+        self._launch: Launch | None = None
         self._reply: asyncio.Future[Report] | None = None
         self._supervisor = asyncio.create_task(self._supervise())
 
@@ -57,10 +60,16 @@ class EngineProcess:
             self._supervisor = asyncio.create_task(self._supervise())
 
     def restart(self) -> None:
-        """Forgets past failures, and begins a new life at once."""
+        """Ends the engine, also one that other windows share, and starts another."""
+        if self._stopped:
+            return
+        if self._launch:
+            self._launch.end(RESTARTED)
+        self.info, self._loaded, self._failure = None, False, None
         self._deaths.clear()
-        self._retry_at = 0.0
-        self.wake()
+        self._deliver(Report(asleep=True))
+        self._supervisor.cancel()
+        self._supervisor = asyncio.create_task(self._supervise(replaces=self._supervisor))
 
     async def ready(self) -> ModelInfo:
         while not (self._loaded and self.info):
@@ -76,7 +85,7 @@ class EngineProcess:
     async def run(self, task: Task) -> Answer:
         async with self._turn:
             while (report := await self._ask(task)).asleep:
-                pass  # It fell asleep just as the order went out.
+                pass  # The engine went away through no fault of the task, so the next one gets it.
         if report.answer is None:
             raise UserError(report.error)
         return report.answer
@@ -109,56 +118,65 @@ class EngineProcess:
         if self._reply and not self._reply.done():
             self._reply.set_result(report)
 
-    async def _supervise(self) -> None:
+    async def _supervise(self, replaces: "asyncio.Task[None] | None" = None) -> None:
         try:
-            while await self._live():
-                pass
+            if replaces:
+                await asyncio.wait([replaces])
+            again = await self._live(restart=replaces is not None)
+            while again:
+                again = await self._live(restart=False)
         except Exception as error:  # Whatever it is, nobody may be left waiting.
-            unknown = f"Cannot run the engine ({type(error).__name__}). Reinstall fim-lsp."
-            self.info, self._failure = None, str(error) if isinstance(error, UserError) else unknown
+            self.info, self._failure = None, _explain(error)
             self._retry_at = time.monotonic() + self._retry_seconds
             self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
             self._deliver(Report(error=self._failure))
             self._watcher.failed(self._failure, final=True)
         self._settled.set()
 
-    async def _live(self) -> bool:
+    async def _live(self, restart: bool) -> bool:
         """One life of the process. Returns whether the next should begin at once."""
-        options, first_order, answers = self._options, self._order, 0
+        options, first_order, self._answers = self._options, self._order, 0
         if not options.endpoint:
             options = replace(options, model=portable_name(options.model))
         self._watcher.loading("Starting the engine", 0.0)
-        launch = Launch(options, self._shared)
-        reader, self._writer = await launch.connect()
+        self._launch = launch = Launch(options, self._shared)
         try:
-            self._send(options)
-            with suppress(ConnectionError):
+            with suppress(Died, ConnectionError):
+                reader, self._writer = await launch.connect(restart)
+                self._send(options)
                 while (line := await reader.readline()).endswith(b"\n"):
-                    report = load(line, Report)
-                    answers += bool(report.answer)
-                    self._receive(report)
+                    launch.note_report()
+                    self._receive(report := load(line, Report))
+                    if report.info:
+                        launch.relay_log()
                     if report.asleep:
                         return False
-        finally:
             was_loaded, self._loaded = self._loaded, False
-            self._writer.close()
-        if was_loaded and self._order == first_order and not launch.started_it:
-            return False  # This window was not using it, and will not miss it until it is typed in.
-        self.info = None
-        self._mourn(explain_death(await launch.exit_code()), answers)
-        return True
+            unused = was_loaded and self._order == first_order
+            if unused and not launch.started_it and not launch.verdict:
+                return False  # This window will not miss it until it is typed in.
+            self.info = None
+            self._mourn(*await launch.explain_death())
+            return True
+        finally:
+            self._launch, self._loaded = None, False
+            launch.close()
 
-    def _mourn(self, message: str, answers: int) -> None:
+    def _mourn(self, verdict: str, message: str) -> None:
         deaths = self._deaths
-        if answers >= HEALTHY_ANSWERS:
-            deaths.clear()
-        deaths.append(time.monotonic())
-        if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
-            raise UserError(message)
-        self._watcher.failed(message, final=False)
-        self._deliver(Report(error=message))
+        if verdict != RESTARTED:
+            if self._answers >= HEALTHY_ANSWERS:
+                deaths.clear()
+            deaths.append(time.monotonic())
+            if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
+                raise UserError(message)
+            self._watcher.failed(message, final=False)
+        # A task that may have caused the death is not tried again.
+        blameless = verdict in (RESTARTED, UNRESPONSIVE)
+        self._deliver(Report(asleep=True) if blameless else Report(error=message))
 
     def _receive(self, report: Report) -> None:
+        self._answers += bool(report.answer)
         if report.progress:
             self._watcher.loading(*report.progress)
         elif report.info:
@@ -167,8 +185,17 @@ class EngineProcess:
             self._watcher.loaded(report.info)
         elif report.asleep or report.id == self._order:
             self._deliver(report)
-        elif report.id is None:
+        elif report.id is None and not report.heartbeat:
             raise UserError(report.error)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        place = f": {error.filename}" if error.filename else ""
+        return f"Cannot start the engine: {error.strerror}{place}."
+    return f"Cannot run the engine: {summary(error)}. Please report it."
 
 
 @asynccontextmanager

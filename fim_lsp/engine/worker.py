@@ -1,7 +1,6 @@
 """The engine's process: loads the model, then works on the most urgent order."""
 
 import gc
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -9,14 +8,15 @@ from pathlib import Path
 from threading import Thread
 from typing import Protocol
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.engine.desk import Desk
+from fim_lsp.engine.crash import record_crashes
+from fim_lsp.engine.desk import Desk, Job
 from fim_lsp.engine.host import Host
 from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, ModelInfo, Task
 from fim_lsp.engine.machine import REBUILD
-from fim_lsp.engine.meeting import Meeting
+from fim_lsp.engine.meeting import CANNOT_HOST, Meeting
 from fim_lsp.engine.messages import Report
 from fim_lsp.errors import UserError
 
@@ -46,11 +46,16 @@ def load_model(options: EngineOptions, progress: Progress) -> Model:
 
 
 def work(model: Model, desk: Desk, host: Host) -> None:
+    def must_yield(job: Job) -> bool:
+        host.watchdog.note_progress()  # A model asks this between any two steps of its work.
+        return desk.must_yield(job)
+
     while True:
         job = desk.take()
+        host.watchdog.note_progress()
         try:
             if job.task:
-                answer = model.run(job.task, partial(desk.must_yield, job), job.window)
+                answer = model.run(job.task, partial(must_yield, job), job.window)
                 host.reply(job.window, Report(job.order, answer=answer))
             else:
                 model.release(job.window)
@@ -63,17 +68,17 @@ def work(model: Model, desk: Desk, host: Host) -> None:
 
 
 def main(meeting: Meeting, shared: bool) -> None:
-    try:
-        # Held until the process ends, however it does.
-        lock = FileLock(meeting.file("lock"), timeout=0)
-        lock.acquire()
-    except Timeout:
-        return None
-    if shared:
-        os.dup2(os.open(meeting.file("log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 2)
+    record_crashes()
     desk = Desk()
     host = Host(meeting, desk, shared)
-    host.loop.run_until_complete(host.open())
+    try:
+        _lock = meeting.claim()  # It is held until the process ends, however it does.
+        host.loop.run_until_complete(host.open())
+    except Timeout:
+        return None
+    except OSError:
+        meeting.clear()
+        sys.exit(CANNOT_HOST)
     network = Thread(target=host.loop.run_forever, daemon=True)
     network.start()
     try:

@@ -1,9 +1,12 @@
 """Typing and accepting with the plugin."""
 
+import os
+
 import pytest
 
 from tests.editors.nvim_editor import FIRST_STARTER, VERSIONS, neovim, plugin
 from tests.editors.nvim_snippets import getters, icons, loads, paints
+from tests.lsp.client import engines
 
 WHOLE = "white_paint = palette.lookup(white_name)"
 PAIRS = "vim.keymap.set('i', '(', '()<Left>', { buffer = true })"
@@ -277,3 +280,13 @@ def test_says_so_and_recovers_when_the_server_is_killed(offered):
     offered.see("lette.lookup(white_name)")
     offered.keys("<Tab>")
     offered.expect(paints(WHOLE + "▮"))
+
+
+def test_a_restart_by_hand_replaces_the_engine_too(offered):
+    old = set(engines(os.environ["FIM_LSP_RUNTIME"]))
+    offered.command("FimLsp restart")
+    offered.wait(lambda: not old & set(engines(os.environ["FIM_LSP_RUNTIME"])))
+    assert old
+    offered.ready()
+    offered.keys("ciwpa")
+    offered.see("lette.lookup(white_name)")

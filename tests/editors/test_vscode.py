@@ -284,6 +284,14 @@ class TestInUse:
         window.wait_for_state("ready")
         assert offer(window, "engine.py")
 
+    def test_restart_server_replaces_the_engine_too(self, window):
+        old = set(engines(os.environ["FIM_LSP_RUNTIME"]))
+        window.from_status_menu("Restart Server")
+        until(lambda: not old & set(engines(os.environ["FIM_LSP_RUNTIME"])), "the engine's end")
+        window.wait_for_state("ready")
+        assert old
+        assert offer(window, "restarted.py")
+
     def test_shows_that_code_goes_to_an_endpoint(self, window, starter):
         with llama_server(starter) as url:
             window.server.configure(STARTER | {"fim-lsp.endpoint": url})

@@ -65,3 +65,15 @@ def test_only_the_same_model_and_code_share(starter, tmp_path, monkeypatch):
     names.append(name(other))
     monkeypatch.setattr(meeting, "__file__", str(tmp_path / "engine" / "meeting.py"))
     assert len({*names, name(starter)}) == 5
+
+
+@pytest.mark.parametrize("file", ["engine/remote/model.py", "catalog/locate.py", "common.py"])
+def test_any_source_file_is_part_of_the_name(tmp_path, monkeypatch, file):
+    monkeypatch.setattr(meeting, "__file__", str(tmp_path / "engine" / "meeting.py"))
+    (model := tmp_path / "a.gguf").touch()
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    names = set()
+    for text in ("a = 1", "a = 2"):
+        (tmp_path / file).write_text(text)
+        names.add(meeting.engine_name(EngineOptions(str(model))))
+    assert len(names) == 2

@@ -164,11 +164,12 @@ class Client:
 
         until(resting)
 
-    def log(self):
+    def server_log(self):
         self._log.seek(0)
-        return self._log.read().decode() + "".join(
-            map(Path.read_text, Path(self.runtime).glob("*.log"))
-        )
+        return self._log.read().decode()
+
+    def log(self):
+        return self.server_log() + "".join(map(Path.read_text, Path(self.runtime).glob("*.log")))
 
     def _send(self, message):
         self.send_bytes(json.dumps({"jsonrpc": "2.0"} | message).encode())

@@ -49,7 +49,7 @@ export function activate(context: ExtensionContext): void {
       window.activeTextEditor && toggleLanguage(window.activeTextEditor.document),
     chooseModel: () => setup.chooseModel(),
     install: () => setup.install(),
-    restart: () => server.restart(),
+    restart: () => server.restartWithEngine(),
     showLog: () => log.show(true),
     openSettings: () => openSettings(context.extension.id),
   };

@@ -10,7 +10,7 @@ import { Connection } from "./connection";
 import type { Installer } from "./installer";
 import { notify } from "./notify";
 import { findProgram } from "./programs";
-import { lacksModel, type ServerStatus, STATUS } from "./protocol";
+import { lacksModel, RESTART, type ServerStatus, STATUS } from "./protocol";
 import { engineSettings, userText } from "./settings";
 
 // So many deaths within the time end the restarts.
@@ -31,6 +31,7 @@ export class Server {
   private connection?: Connection;
   private startedWith = "";
   private deaths: number[] = [];
+  private restartsEngine = false;
 
   constructor(
     private readonly installer: Installer,
@@ -49,6 +50,12 @@ export class Server {
   restart(): void {
     this.deaths = [];
     this.start();
+  }
+
+  /** The engine outlives a server. The new server ends it, since the old one may hang. */
+  restartWithEngine(): void {
+    this.restartsEngine = true;
+    this.restart();
   }
 
   /** Ends the process, which gives the model's memory back. */
@@ -91,7 +98,13 @@ export class Server {
       if (current() && !lacksModel(message)) this.complain(message.replace(/^fim-lsp: /, ""));
     });
     void connection.ended.then((cause) => current() && this.recover(cause, connection.lastWords));
-    void connection.open();
+    void connection.open().then(() => current() && this.restartEngine());
+  }
+
+  private restartEngine(): void {
+    if (!this.restartsEngine || !this.client) return;
+    this.restartsEngine = false;
+    this.client.sendRequest(RESTART, {}).catch((error) => this.log.warn(String(error)));
   }
 
   private reportMissing(): void {

@@ -35,20 +35,26 @@ function M.toggle()
   tell(status.paused and "Paused." or "Resumed.")
 end
 
-function M.restart()
+local function restart_server(engine_too)
   suggestion.clear()
-  server.stop()
+  server.stop(engine_too)
   suggestion.refresh()
 end
 
+function M.restart()
+  restart_server(true)
+end
+
 function M.model()
-  require("fim-lsp.models").pick(M.restart)
+  require("fim-lsp.models").pick(function()
+    restart_server(false)
+  end)
 end
 
 function M.install()
   program.install(function()
     tell("The server is installed.")
-    M.restart()
+    restart_server(false)
   end)
 end
 

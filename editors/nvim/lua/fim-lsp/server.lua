@@ -10,6 +10,7 @@ local NO_MODEL = "No model is installed yet. Run :FimLsp model"
 local client_id
 local last_id, crashed = 0, false
 local restarts, last_exit = 0, 0
+local restart_engine = false
 
 function M.client()
   return client_id and vim.lsp.get_client_by_id(client_id)
@@ -112,6 +113,11 @@ function M.start(on_attach)
     init_options = next(settings) and settings or nil,
     handlers = HANDLERS,
     on_attach = on_attach,
+    on_init = vim.schedule_wrap(function()
+      if restart_engine then
+        restart_engine = not M.call("request", "fim/restart", vim.empty_dict(), function() end)
+      end
+    end),
     on_exit = vim.schedule_wrap(function(_, _, ended)
       vim.schedule(function() -- Once more, to come after Neovim's own tidying up.
         exited(ended)
@@ -130,7 +136,9 @@ function M.start(on_attach)
   end
 end
 
-function M.stop()
+--- The engine outlives a server. With `engine_too` the next server ends it, as this one may hang.
+function M.stop(engine_too)
+  restart_engine = restart_engine or engine_too == true
   local client = M.client()
   if client and not client.initialized then
     client.rpc.terminate()

@@ -1,0 +1,40 @@
+"""Tells a stalled engine from a slow one.
+
+Time is counted in ticks that the watcher itself has lived through, never read from a clock, so a
+machine that slept does not look like a stall.
+"""
+
+from typing import NamedTuple
+
+TICK_SECONDS = 1.0
+# Less processor time than this in a tick is an error of measurement.
+MIN_CPU_SECONDS = 0.0002
+# What a tick counts for at least, so that endless waiting for a disk is a stall in the end too.
+MIN_BUSY_SHARE = 0.1
+
+
+class Patience(NamedTuple):
+    """How many ticks may pass without progress."""
+
+    # While nothing is computed at all.
+    blocked: float
+    # While it computes. A tick counts for the share of a core that was used in it.
+    busy: float
+
+
+class StallTimer:
+    def __init__(self) -> None:
+        self._progress: object = None
+        self._cpu_seconds = self._blocked = self._busy = 0.0
+
+    def tick(self, progress: object, cpu_seconds: float, active: bool, patience: Patience) -> bool:
+        """Whether it has stalled. `active` means that it waits for a core or a disk."""
+        used, self._cpu_seconds = cpu_seconds - self._cpu_seconds, cpu_seconds
+        if progress != self._progress:
+            self._progress, self._blocked, self._busy = progress, 0, 0
+        elif active or used > MIN_CPU_SECONDS:
+            self._blocked = 0
+            self._busy += min(1, max(used / TICK_SECONDS, MIN_BUSY_SHARE))
+        else:
+            self._blocked += 1
+        return self._blocked >= patience.blocked or self._busy >= patience.busy

@@ -1,0 +1,90 @@
+"""The real server and engine processes, with short ticks and a model that fails as it is told.
+
+The last word before the cursor names the fault. `install` runs as each process starts.
+"""
+
+import ctypes
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from fim_lsp.engine import stall
+from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
+
+TICK_SECONDS = 0.2
+
+
+def compute(seconds):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        pass
+
+
+def throw(kind):
+    def fault(text):
+        raise kind(text)
+
+    return fault
+
+
+def in_thread(text):
+    threading.Thread(target=throw(ValueError), args=(text,)).start()
+    time.sleep(9)
+
+
+def abort_in_llama(_):
+    from llama_cpp import llama_cpp
+
+    (library,) = Path(llama_cpp._base_path).glob("libggml-base.so")
+    ctypes.CDLL(library).ggml_abort(b"/src/ggml.c", 12, b"GGML_ASSERT(%s) failed", b"n > 0")
+
+
+def throw_in_cpp(text):
+    ctypes.CDLL("libstdc++.so.6")._ZSt24__throw_invalid_argumentPKc(text.encode())
+
+
+FAULTS = {
+    "deadlock": lambda _: threading.Event().wait(),
+    "spin": lambda _: compute(600),
+    "freeze": lambda _: ctypes.PyDLL(None).sleep(600),  # It keeps the interpreter's lock.
+    "slow": lambda _: compute(10 * TICK_SECONDS),
+    "exception": throw(KeyError),
+    "memory": throw(MemoryError),
+    "thread": in_thread,
+    "segfault": lambda _: ctypes.string_at(0),
+    "assertion": abort_in_llama,
+    "cpp": throw_in_cpp,
+    "noisy": lambda _: os.write(2, b"noise\n" * 200_000),
+}
+
+
+class Model:
+    info = ModelInfo("faulty", "Qwen2.5-Coder", False, 1, "", 0.1, 0.1)
+
+    def __init__(self, path, options, progress):
+        progress("Loading the model", 0.5)
+        while path.with_suffix(".hold").exists():  # Like a download that brings nothing for now.
+            time.sleep(0.05)
+
+    def run(self, task, interrupted, window):
+        text = task.hole.frame.head + task.hole.tail
+        if task.max_tokens and not task.background:
+            FAULTS.get(text.rstrip(" =").rpartition(" ")[2], bool)(text)
+        return Answer((Candidate("42", "eot"),))
+
+    def release(self, window):
+        pass
+
+
+def install():
+    stall.TICK_SECONDS = TICK_SECONDS
+    if "fim_lsp.engine.worker" in sys.orig_argv:
+        from fim_lsp.engine import watchdog
+
+        watchdog.WORKING = stall.Patience(watchdog.WORKING.blocked, busy=15)
+        sys.modules["fim_lsp.engine.offload"] = SimpleNamespace(load_where_it_fits=Model)
+        with open(os.environ["FAULTY_STARTS"], "a") as starts:
+            starts.write(f"{sys.orig_argv[-1]}\n")
