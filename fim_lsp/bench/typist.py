@@ -13,7 +13,8 @@ from fim_lsp.common import common_start
 from fim_lsp.errors import UserError
 from fim_lsp.suggest.files import read_document
 from fim_lsp.suggest.snapshot import Document, Edit
-from fim_lsp.syntax.nesting import Nesting, is_subsequence, scan
+from fim_lsp.syntax.closers import is_subsequence
+from fim_lsp.syntax.nesting import Nesting, scan
 from fim_lsp.syntax.reach import indentation
 
 KEY_SECONDS = 0.1
@@ -40,7 +41,7 @@ class Stretch:
         for row in range(self.row, self.row + LINES_PER_SITE):
             line, above = lines[row].rstrip(), "".join(f"{line}\n" for line in lines[:row])
             for column in range(len(indentation(line)), len(line)):
-                closers = scan(line[:column], whole.language, Nesting()).owed
+                closers = scan(line[:column], whole.language).owed
                 text = above + line[:column] + closers + below
                 document = Document(uri, whole.language, text, path=whole.path)
                 yield document, len(above) + column, line
@@ -92,7 +93,7 @@ def choose_stretches(files: Sequence[Path], count: int, seed: int) -> list[Stret
 def _is_statement(line: str, document: Document) -> bool:
     if not 10 <= len(line.strip()) <= 80 or not line.strip()[0].isalpha():
         return False
-    return ("=" in line or "(" in line) and scan(line, document.language, Nesting()) == Nesting()
+    return ("=" in line or "(" in line) and scan(line, document.language) == Nesting()
 
 
 def gain(edit: Edit, document: Document, cursor: int, line: str) -> int | None:
@@ -102,7 +103,7 @@ def gain(edit: Edit, document: Document, cursor: int, line: str) -> int | None:
     if result.rstrip() == line:
         return start + len(line) - cursor
     right = min(common_start(result, line), edit.start + len(edit.text) - start)
-    fits = is_subsequence(result[right:], scan(line[:right], document.language, Nesting()).owed)
+    fits = is_subsequence(result[right:], scan(line[:right], document.language).owed)
     return start + right - cursor if fits and start + right > cursor else None
 
 

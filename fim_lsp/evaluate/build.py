@@ -23,6 +23,7 @@ from fim_lsp.evaluate.sources import (
     explain_left_out,
     source_text,
 )
+from fim_lsp.syntax.languages import find_language
 
 
 @dataclass
@@ -98,7 +99,9 @@ def mine(
 def _versions(history: History, change: Change) -> tuple[str, str]:
     if not change.old or not change.new:
         raise LeftOut("new, deleted or a link")  # A whole file is no hole.
-    return source_text(history.blob(change.old)), source_text(history.blob(change.new))
+    language = find_language("", change.path)
+    old, new = (source_text(history.blob(blob), language) for blob in (change.old, change.new))
+    return old, new
 
 
 def _why_none(repository: Path, counts: Counts) -> str:

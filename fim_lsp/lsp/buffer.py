@@ -129,10 +129,13 @@ class Buffer:
         if line.isascii():
             return start + len(line), 0
         low, high = 0, len(line)
-        while low < high:
+        while low < high:  # Each step measures only new text, since the line may be very long.
             middle = (low + high + 1) // 2
-            low, high = (middle, high) if self._units(line[:middle]) <= units else (low, middle - 1)
-        return start + low, units - self._units(line[:low]) if low < len(line) else 0
+            if (step := self._units(line[low:middle])) <= units:
+                low, units = middle, units - step
+            else:
+                high = middle - 1
+        return start + low, units if low < len(line) else 0
 
     def _replace_all(self, text: str) -> None:
         self._bom = self._units(BOM) * text.startswith(BOM)

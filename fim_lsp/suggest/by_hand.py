@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fim_lsp.engine.interface import FINISHED, Candidate, Task
-from fim_lsp.suggest.fit import Fit, fit
+from fim_lsp.suggest.postprocess.fit import Fit, fit
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
+from fim_lsp.suggest.worker import off_loop
 
 # Likelihood is divided by the length to this power; at 0 the shortest answer always wins.
 LENGTH_POWER = 0.25
@@ -22,18 +23,18 @@ Decode = Callable[[Task], Awaitable[tuple[Candidate, ...]]]
 async def find_alternatives(task: Task, site: Site, decode: Decode) -> list[Fit]:
     candidates = await decode(task)
     if task.reach.kind != "statement":
-        return [found for found, _ in _rank(candidates, site)]
+        return [found for found, _ in await off_loop(_rank, candidates, site)]
     block = replace(task, reach=site.reach("block"))
     if site.before.strip():
         if not max(candidates, key=lambda one: one.log_probability).text.strip():
             candidates += await decode(block)  # The line is complete, so the next is wanted.
-        return [found for found, _ in _rank(candidates, site)]
+        return [found for found, _ in await off_loop(_rank, candidates, site)]
     # On a blank line, more than one statement may be missing.
-    ranked = _rank(candidates, site)
+    ranked = await off_loop(_rank, candidates, site)
     fits, first = [found for found, _ in ranked], math.exp(ranked[0][1].log_probability)
     longer = (await decode(replace(block, candidates=1, confidence=first * BLOCK_IS_LISTED)))[0]
     with suppress(Dropped):
-        if longer.end in FINISHED and (found := fit(longer, site)).whole:
+        if longer.end in FINISHED and (found := await off_loop(fit, longer, site)).whole:
             leads = math.exp(longer.log_probability) >= first * BLOCK_LEADS
             fits.insert(0 if leads and found.sound >= fits[0].sound else 1, found)
     return fits

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from fim_lsp.common import common_end
-from fim_lsp.suggest.fit import Fit
+from fim_lsp.suggest.postprocess.fit import Fit
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Edit, Snapshot
-from fim_lsp.syntax.nesting import CLOSERS, is_subsequence
+from fim_lsp.syntax.closers import is_subsequence, split_closers
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,19 @@ class Offer:
         typed, gap = text[len(self.before) : cursor], text[cursor:gap_end]
         left = self.middle[len(typed) :]
         # The gap holds what the editor closed by itself.
-        if not self.middle.startswith(typed) or gap.strip(CLOSERS) or not is_subsequence(gap, left):
+        closers = split_closers(gap)
+        if not self.middle.startswith(typed) or "".join(closers) != gap:
             return None
-        kept = common_end(gap, left)
-        new = left[: len(left) - kept]
-        if not new.strip() or not (text.startswith(self.before) and text.endswith(self.after)):
+        if not is_subsequence(gap, left):
             return None
-        return Edit(cursor, gap_end - kept, new)
+        new = left
+        while closers and new.endswith(closers[-1]):
+            new = new.removesuffix(closers.pop())
+        # Spaces alone are worth a key only before a closer, as in `{{ name }}`.
+        if (
+            not new
+            or not left.strip()
+            or not (text.startswith(self.before) and text.endswith(self.after))
+        ):
+            return None
+        return Edit(cursor, cursor + len("".join(closers)), new)

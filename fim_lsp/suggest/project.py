@@ -63,7 +63,7 @@ class Project:
         if self.gate.settings.endpoint:
             text = self.gate.hide_secrets(document.origin, document.text, shot.cursor)
             if text != document.text:
-                site = Site(replace(shot, document=replace(document, text=text)), site.parsed)
+                site = Site(replace(shot, document=replace(document, text=text)), site.excerpt)
         return GatedSite(site)
 
     def allows(self, document: Document, surroundings: Surroundings | None) -> bool:

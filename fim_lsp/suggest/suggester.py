@@ -14,18 +14,20 @@ from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.by_hand import find_alternatives
-from fim_lsp.suggest.fit import Fit, fit
 from fim_lsp.suggest.names import finish_name
 from fim_lsp.suggest.offer import Offer
+from fim_lsp.suggest.postprocess.filters import cut_at_marker
+from fim_lsp.suggest.postprocess.fit import Fit, fit
 from fim_lsp.suggest.project import GatedSite, Project
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
 from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
 from fim_lsp.suggest.window import LONG_TAIL_BYTES, Pin, Pins, affordable, chars, new_pin
+from fim_lsp.suggest.worker import off_loop, until_cancelled
+from fim_lsp.syntax.excerpts import Excerpts
 from fim_lsp.syntax.soundness import Soundness
-from fim_lsp.syntax.trees import Forest
 
-# Shorter suggestions are no quicker to accept than to type.
+# A shorter suggestion is no quicker to accept than to type, unless it also says that the line ends.
 MIN_CHARS = 2
 # A prompt is read only in a pause: a passing cursor needs none, and each key would abort a batch.
 PAUSE_SECONDS = 0.3
@@ -47,7 +49,7 @@ class Suggester:
     def __init__(self, engine: Engine, settings: Settings, project: Project) -> None:
         self._engine, self._settings, self._project = engine, settings, project
         project.gate.settings = settings
-        self._forest = Forest()
+        self._excerpts = Excerpts()
         self._pins = Pins()
         # The wide window that idle time is reading.
         self._widening = Pins()
@@ -63,7 +65,7 @@ class Suggester:
         self._project.gate.asked_in(snapshot.document.uri)
         if snapshot.selected:
             return await self._extend_selection(snapshot, snapshot.selected)
-        if not snapshot.invoked and (edit := self._type_through(snapshot)):
+        if not snapshot.invoked and (edit := await self._type_through(snapshot)):
             basis = self._offered_from
             if basis and self._project.allows(basis.document, basis.pin.surroundings):
                 return Outcome("typed-through", (edit,))
@@ -72,24 +74,25 @@ class Suggester:
         if reason := reason or (None if snapshot.invoked else self._quiet(snapshot)):
             return Outcome(reason)
         self.rest()
-        site, usage = self._site(snapshot), Usage()
+        (site, gated), usage = await off_loop(self._sites, snapshot), Usage()
         try:
             ask = self._ask_by_hand if snapshot.invoked else self._ask_while_typing
             offers: dict[Edit, Offer] = {}
-            for offer in (Offer.of(found, site) for found in await ask(site, usage)):
+            for offer in (Offer.of(found, site) for found in await ask(site, gated, usage)):
                 if (edit := offer.edit(snapshot)) and len(offers) < self._settings.alternatives:
                     offers.setdefault(edit, offer)
             if not offers:
                 raise Dropped("nothing-missing")
-            if not snapshot.invoked and len(next(iter(offers)).text) < MIN_CHARS:
+            edit, offer = next(iter(offers.items()))
+            if not (snapshot.invoked or offer.fit.whole) and len(edit.text) < MIN_CHARS:
                 raise Dropped("unsure")
         except Withdrawn:
             return await self.suggest(snapshot)
         except Dropped as dropped:
-            self._start_idle(snapshot, self._use_idle_time(site, None))
+            self._start_idle(snapshot, self._use_idle_time(site, gated, None))
             return Outcome(dropped.reason, usage=usage)
         self._offers, self._offered_from = list(offers.values()), self._last
-        self._start_idle(snapshot, self._use_idle_time(site, self._offers[0]))
+        self._start_idle(snapshot, self._use_idle_time(site, gated, self._offers[0]))
         return Outcome("offered", tuple(offers), usage)
 
     def warm(self, document: Document, cursor: int | None) -> None:
@@ -100,14 +103,14 @@ class Suggester:
 
         async def work() -> None:
             await asyncio.sleep(PAUSE_SECONDS)
-            site = self._site(snapshot)
-            gated, edited = self._project.gated(site), document.edited_at is not None
+            site, gated = await off_loop(self._sites, snapshot)
+            edited = document.edited_at is not None
             if cursor is not None and self._project.gate.may_read_ahead(document.uri, edited):
                 with suppress(UserError, Withdrawn):
                     await self._engine.ready()
-                    pin = self._pin_now(gated)
+                    pin = await self._pin_now(gated)
                     await self._run(Task(pin.hole(gated), background=True), document, pin)
-                    await self._use_idle_time(site, None)
+                    await self._use_idle_time(site, gated, None)
 
         on_offer = any(offer.edit(snapshot) for offer in self._offers)
         if not on_offer and not self._project.refusal(document):
@@ -122,7 +125,7 @@ class Suggester:
             self.rest()
         self._pins.forget(uri)
         self._widening.forget(uri)
-        self._forest.forget(uri)
+        self._excerpts.forget(uri)
         self._project.gate.forget(uri)
         self._offers = [offer for offer in self._offers if offer.uri != uri]
 
@@ -157,15 +160,22 @@ class Suggester:
 
     def _site(self, snapshot: Snapshot) -> Site:
         document = snapshot.document
-        return Site(snapshot, self._forest.parse(document.uri, document.language, document.text))
+        excerpt = self._excerpts.at(document.uri, document.language, document.text, snapshot.cursor)
+        return Site(snapshot, excerpt)
 
-    def _type_through(self, snapshot: Snapshot) -> Edit | None:
+    def _sites(self, snapshot: Snapshot) -> tuple[Site, GatedSite]:
+        site = self._site(snapshot)
+        site.reach()  # It scans the excerpt once, which is better done in this thread.
+        return site, self._project.gated(site)
+
+    async def _type_through(self, snapshot: Snapshot) -> Edit | None:
         for offer in () if snapshot.deleting else self._offers:
             if edit := offer.edit(snapshot):
                 # What was typed may have mended the file, which the rest must not break again.
-                safe = offer.fit.sound and offer.fit.soundness >= Soundness.CLEAN
-                judge = None if safe else self._site(snapshot).judge
-                return None if judge and judge.now > offer.fit.soundness else edit
+                if offer.fit.sound and offer.fit.soundness >= Soundness.CLEAN:
+                    return edit
+                now = await off_loop(lambda: self._site(snapshot).check.verdict())
+                return None if now.soundness > offer.fit.soundness else edit
         return None
 
     async def _extend_selection(self, snapshot: Snapshot, selected: Edit) -> Outcome:
@@ -198,16 +208,14 @@ class Suggester:
         last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in own)
         return self._project.continuations(site) + last
 
-    async def _ask_while_typing(self, site: Site, usage: Usage) -> list[Fit]:
-        gated = self._project.gated(site)
-        pin = self._pin_now(gated)
+    async def _ask_while_typing(self, site: Site, gated: GatedSite, usage: Usage) -> list[Fit]:
+        pin = await self._pin_now(gated)
         task = self._typing_task(site, pin, gated)
         answer = (await self._decode(site, pin, usage, task))[0]
-        return [fit(finish_name(answer, site, task.confidence), site)]
+        return [await off_loop(lambda: fit(finish_name(answer, site, task.confidence), site))]
 
-    async def _ask_by_hand(self, site: Site, usage: Usage) -> list[Fit]:
+    async def _ask_by_hand(self, site: Site, gated: GatedSite, usage: Usage) -> list[Fit]:
         await self._engine.ready()
-        gated = self._project.gated(site)
         pin = self._pins.follow(gated, self._settings.anchor_lines)
         if not pin or not self._project.is_current(pin.surroundings, gated):
             pin = await self._wide_pin(gated)
@@ -223,30 +231,35 @@ class Suggester:
         self._last = _Prompt(task.hole, document, pin)
         answer = await self._run(task, document, pin)
         total.add(answer.usage)
-        return answer.candidates
+        family = (await self._engine.ready()).family
+        return tuple(cut_at_marker(candidate, family) for candidate in answer.candidates)
 
-    def _pin_now(self, site: GatedSite) -> Pin:
+    async def _pin_now(self, site: GatedSite) -> Pin:
         """The window that is warm, or a small one."""
-        assert self._engine.info
+        info = self._engine.info or await self._engine.ready()
         pin = self._pins.follow(site, self._settings.anchor_lines)
-        size = affordable(self._settings, self._engine.info, wide=False)
-        pin = pin or new_pin(site, self._settings, size, None)
+        size = affordable(self._settings, info, wide=False)
+        pin = pin or await off_loop(new_pin, site, self._settings, size, None)
         self._pins.keep(pin)
         return pin
 
     async def _wide_pin(self, site: GatedSite) -> Pin:
         size = affordable(self._settings, await self._engine.ready(), wide=True)
         room = chars(size.passages) if self._settings.project_context else 0
-        return new_pin(site, self._settings, size, await self._project.surroundings(site, room))
+        surroundings = await self._project.surroundings(site, room)
+        return await asyncio.to_thread(new_pin, site, self._settings, size, surroundings)
 
-    async def _use_idle_time(self, site: Site, offer: Offer | None) -> None:
+    async def _use_idle_time(self, site: Site, gated: GatedSite, offer: Offer | None) -> None:
         with suppress(UserError, Withdrawn):
-            gated, lines = self._project.gated(site), self._settings.anchor_lines
+            snapshot, lines = site.snapshot, self._settings.anchor_lines
             pin = self._pins.follow(gated, lines)
             if pin and offer:
                 await self._prefetch(site, offer, pin)
             while (left := self._asked_at + PAUSE_SECONDS - time.monotonic()) > 0:
                 await asyncio.sleep(left)
+            uri, text = snapshot.document.uri, snapshot.document.text
+            await until_cancelled(partial(self._excerpts.refresh, uri, text, snapshot.cursor))
+            site, gated = await off_loop(self._sites, snapshot)
             better = self._pins.follow(gated, lines, LONG_TAIL_BYTES)
             if not better or not self._project.is_current(better.surroundings, gated):
                 # The same one is taken up after every key, until it is warm.
@@ -263,8 +276,8 @@ class Suggester:
         """The engine remembers its results, so the request after accepting finds them there."""
         ends_line = offer.fit.whole and not site.rest.strip()
         written = offer.middle + "\n" if ends_line else offer.fit.text
-        text = offer.before + written + offer.middle[len(written) :] + offer.after
-        document = replace(site.snapshot.document, text=text)
-        then = Site(Snapshot(document, len(offer.before) + len(written)), None)
+        await asyncio.sleep(0)  # The reply goes out first.
+        then = site.after_writing(written, offer.middle[len(written) :])
         task = self._typing_task(then, pin, self._project.gated(then))
-        await self._run(replace(task, deadline_ms=None, background=True), document, pin)
+        task = replace(task, deadline_ms=None, background=True)
+        await self._run(task, then.snapshot.document, pin)

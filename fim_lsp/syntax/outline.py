@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -26,6 +27,7 @@ class Definition:
     signature: str
 
 
+@lru_cache(maxsize=1)
 def imports(parsed: Parsed) -> list[str]:
     found = []
     node = parsed.tree.root_node.child(0) if parsed.tree.root_node.child_count else None

@@ -1,126 +1,158 @@
-"""How well a document parses, as it is and with an edit at the cursor."""
+"""How well formed a document is, as it stands and with an edit at the cursor."""
 
-import ast
-import warnings
+import re
+import time
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
-from tree_sitter import Node
-
+from fim_lsp.common import common_start
+from fim_lsp.syntax.excerpts import Excerpt
+from fim_lsp.syntax.faults import find_faults
 from fim_lsp.syntax.languages import PYTHON
-from fim_lsp.syntax.trees import Parsed, to_bytes
+from fim_lsp.syntax.nesting import Nesting, is_closed, scan
+from fim_lsp.syntax.python import compile_source, without_newer_syntax
+from fim_lsp.syntax.trees import Parsed, parse, time_limit, to_bytes
 
-MAX_EXCERPT_BYTES = 100_000
+# All parses for one request may take this long. After that, no edit counts as parsing.
+MAX_SECONDS = 0.5
+_TEXT_NODE = re.compile("text|string|comment|heredoc|scalar|attribute_value")
 
 
 class Soundness(IntEnum):
+    # Python's compiler finds the edited lines out of place, which no further typing mends.
+    MISPLACED = -1
     BROKEN_HERE = 0
     BROKEN_ELSEWHERE = 1
     CLEAN = 2
-    # tree-sitter lets much pass that Python does not: empty blocks, stray indents, `f(a=1, 2)`.
     VALID_PYTHON = 3
 
 
-class Judge:
-    def __init__(self, parsed: Parsed, cursor: int) -> None:
-        """`cursor` counts bytes."""
-        self._parsed, self._cursor = parsed, cursor
-        self._python = parsed.language is PYTHON
-        self.good = Soundness.VALID_PYTHON if self._python else Soundness.BROKEN_ELSEWHERE
+class Verdict(NamedTuple):
+    soundness: Soundness
+    # How many places the grammar objects to.
+    faults: int = 0
+
+
+class SyntaxCheck:
+    """The grammar has the last word. Where the text does not parse, delimiters are counted."""
+
+    def __init__(self, excerpt: Excerpt, notebook: bool = False) -> None:
+        self._language, self._excerpt, self._notebook = excerpt.language, excerpt, notebook
+        self.has_grammar = excerpt.tree is not None
+        # The best that the code at the cursor can be shown to be.
+        self.best = Soundness.VALID_PYTHON if self._language is PYTHON else Soundness.CLEAN
+        above, broken, self._left = excerpt.before.rpartition("\n")
+        self._right, _, below = excerpt.after.partition("\n")
+        self._above, self._below = above + broken, below + "\n"
+        self._verdicts: dict[tuple[str, int], Verdict] = {}
+        self._seconds_left = MAX_SECONDS
 
     @cached_property
-    def now(self) -> Soundness:
-        if self._python and self._valid_python(b"", 0):
-            return Soundness.VALID_PYTHON
-        return self._rate(self._parsed, 0)
+    def line_start(self) -> Nesting:
+        """What is open where the cursor's line begins."""
+        return Nesting(scan(self._above, self._language).stack)
 
-    def after(self, text: str, replaced: int) -> Soundness:
-        """With `text` in place of so many bytes after the cursor."""
-        new = to_bytes(text)
-        if self._python and self._valid_python(new, replaced):
-            return Soundness.VALID_PYTHON
-        if self.now is Soundness.VALID_PYTHON:
-            return Soundness.BROKEN_HERE  # No parse could change the verdict.
-        return self._rate(self._parsed.edited(self._cursor, self._cursor + replaced, new), len(new))
+    @cached_property
+    def nesting(self) -> Nesting:
+        """What is open at the cursor."""
+        return scan(self._left, self._language, self.line_start)
 
-    def _rate(self, parsed: Parsed | None, added: int) -> Soundness:
-        if parsed is None:
-            return Soundness.BROKEN_HERE
-        if not parsed.tree.root_node.has_error:
-            return Soundness.CLEAN
-        # A parser often notices a mistake in the line after it, or blames the line before.
-        source = parsed.source
-        start = source.rfind(b"\n", 0, max(source.rfind(b"\n", 0, self._cursor), 0)) + 1
-        end = source.find(b"\n", source.find(b"\n", self._cursor + added) + 1 or len(source))
-        near = _has_error(parsed.tree.root_node, start, end if end >= 0 else len(source))
-        return Soundness.BROKEN_HERE if near else Soundness.BROKEN_ELSEWHERE
+    @property
+    def owed_by_line(self) -> str:
+        """What would close all that the cursor's line has opened."""
+        stack = self.nesting.stack
+        return Nesting(stack[common_start(stack, self.line_start.stack) :]).owed
 
-    def _valid_python(self, new: bytes, replaced: int) -> bool:
-        head, tail = self._excerpt
-        if len(head) + len(tail) > MAX_EXCERPT_BYTES:
-            return False
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse((head + new + tail[replaced:]).decode(errors="replace"))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
+    def closed_after(self, skipped: int) -> int:
+        """How many open delimiters the text after the cursor closes, less its first characters."""
+        after, nesting = f"{self._right[skipped:]}\n{self._below}", self.nesting
+        if not nesting.quote or not is_closed(self._language, nesting, after):
+            return scan(after, self._language).strays
+        strays = scan(after, self._language, Nesting(nesting.stack[-1:])).strays
+        return strays + (nesting.quote != "\n")
+
+    def imbalance(self, text: str = "", replaced: int = 0) -> int:
+        """The delimiters without a partner, with `text` in place of so many characters."""
+        lines = f"{self._left}{text}{self._right[replaced:]}\n"
+        there = scan(lines, self._language, self.line_start)
+        # Many edits leave the same things open, so they share one scan of the text below.
+        below = scan(self._below, self._language, Nesting(there.stack))
+        return there.strays + there.unclosed + below.imbalance
+
+    def verdict(self, text: str = "", replaced: int = 0) -> Verdict:
+        if (text, replaced) not in self._verdicts:
+            self._verdicts[text, replaced] = self._judge(text, replaced)
+        return self._verdicts[text, replaced]
+
+    def is_sound(self, text: str = "", replaced: int = 0) -> bool:
+        """Whether the code at the cursor is known to parse."""
+        least = self.best if self._language is PYTHON else Soundness.BROKEN_ELSEWHERE
+        return self.verdict(text, replaced).soundness >= least
+
+    def is_harmless(self, text: str, replaced: int) -> bool:
+        """Whether the edit leaves the document no worse than it is."""
+        new = self.verdict(text, replaced)
+        if new.soundness is self.best:
+            return True
+        old = self.verdict()
+        if not all(Soundness.MISPLACED < one.soundness < Soundness.CLEAN for one in (old, new)):
+            return new.soundness >= old.soundness
+        # Where a delimiter lacks its partner, the parser's errors may be anywhere.
+        if gained := self.imbalance() - self.imbalance(text, replaced):
+            return gained > 0
+        if old.soundness is Soundness.BROKEN_ELSEWHERE:
+            return new.soundness is old.soundness and new.faults <= old.faults
         return True
 
-    @cached_property
-    def _excerpt(self) -> tuple[bytes, bytes]:
-        """The statement or method before the cursor's line, up to the next, as a module."""
-        source, cursor = self._parsed.source, self._cursor
-
-        def line_start(at: int) -> int:
-            return source.rfind(b"\n", 0, at) + 1
-
-        def indent(node: Node) -> bytes:
-            line = source[line_start(node.start_byte) : node.start_byte]
-            return line[: len(line) - len(line.lstrip())]
-
-        line_end = source.find(b"\n", cursor) % (len(source) + 1)
-        headers, start, tail = b"", 0, source[cursor:]
-        body: Node | None = self._parsed.tree.root_node
-        owner: Node | None = None
-        while body:
-            previous, following = _neighbours(body, line_start(cursor), line_end)
-            if following:
-                stand_in = indent(following) + b"def _(): pass"
-                tail = source[cursor : line_start(following.start_byte)] + stand_in
-            if not previous:
-                break
-            if owner:
-                headers += indent(owner) + b"class _:\n"
-            owner, start = previous, line_start(previous.start_byte)
-            inner = previous.child_by_field_name("definition") or previous
-            body = inner.child_by_field_name("body") if inner.type == "class_definition" else None
-        return headers + source[start:cursor], tail
-
-
-def _neighbours(body: Node, start: int, end: int) -> tuple[Node | None, Node | None]:
-    """The last statement that begins before `start`, and the first that begins after `end`."""
-    near = body.first_named_child_for_byte(start)
-    previous = near or (
-        body.named_child(body.named_child_count - 1) if body.named_child_count else None
-    )
-    while previous and (previous.start_byte >= start or previous.type == "comment"):
-        previous = previous.prev_named_sibling
-    following = near
-    while following and (following.start_byte <= end or following.type == "comment"):
-        following = following.next_named_sibling
-    return previous, following
-
-
-def _has_error(root: Node, start: int, end: int) -> bool:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.is_error or node.is_missing:
+    def is_text(self, text: str, offset: int) -> bool:
+        """Whether that place of an insertion is in a string, a comment or an element's content."""
+        if self._language.prose or scan(text[:offset], self._language, self.nesting).quote:
             return True
-        broken = [child for child in node.children if child.has_error]
-        if not broken:
-            return True  # What is missing has no node of its own.
-        pending += [
-            child for child in broken if child.start_byte <= end and child.end_byte >= start
-        ]
-    return False
+        if not self.has_grammar:
+            return self._excerpt.before.rstrip().endswith(">")
+        at = len(to_bytes(self._excerpt.before + text)) - len(to_bytes(text[offset:].lstrip()))
+        for replaced in {0, len(self._right)}:
+            parsed = self._parse(self._source(text, replaced))
+            node = parsed and parsed.tree.root_node.descendant_for_byte_range(at, at + 1)
+            if node and _TEXT_NODE.search(node.type):
+                return True
+        return False
+
+    def _source(self, text: str, replaced: int) -> bytes:
+        # Some grammars want a final line break, which users' files may lack.
+        return to_bytes(f"{self._excerpt.before}{text}{self._excerpt.after[replaced:]}\n")
+
+    def _parse(self, source: bytes) -> Parsed | None:
+        """Each time from nothing: some grammars read a text differently when they reuse a tree."""
+        start = time.thread_time()
+        parsed = parse(self._language, source, give_up=time_limit(self._seconds_left))
+        self._seconds_left -= time.thread_time() - start
+        return parsed
+
+    def _judge(self, text: str, replaced: int) -> Verdict:
+        if not self.has_grammar:
+            return Verdict(Soundness.BROKEN_HERE)
+        source, python = self._source(text, replaced), self._language is PYTHON
+        rejection = compile_source(source, self._notebook) if python else None
+        if python and not rejection:
+            return Verdict(Soundness.VALID_PYTHON)
+        if not (parsed := self._parse(source)):
+            return Verdict(Soundness.BROKEN_HERE)
+        faults = find_faults(parsed)
+        cursor = len(to_bytes(self._excerpt.before))
+        edit = cursor, cursor + len(to_bytes(text))
+        if python and not faults and (older := without_newer_syntax(parsed, edit)) != source:
+            rejection = compile_source(older, self._notebook)
+            if not rejection:
+                return Verdict(Soundness.VALID_PYTHON)
+        row = self._above.count("\n")
+        if rejection and rejection.misplaced and row <= rejection.row <= row + text.count("\n"):
+            return Verdict(Soundness.MISPLACED)
+        if not faults:
+            return Verdict(Soundness.CLEAN)
+        # A parser often notices a mistake in the line after it, or blames the line before.
+        start = source.rfind(b"\n", 0, max(source.rfind(b"\n", 0, cursor), 0)) + 1
+        end = source.find(b"\n", source.find(b"\n", edit[1]) + 1)
+        here = any(first <= end % (len(source) + 1) and last >= start for first, last in faults)
+        return Verdict(Soundness.BROKEN_HERE if here else Soundness.BROKEN_ELSEWHERE, len(faults))

@@ -122,13 +122,13 @@ def test_every_grammar_cuts_a_syntax_error(name, document):
 
 
 def test_python_is_held_to_its_own_parser():
-    check("f(a=1▮)\n", "00, 2", "f(a=100, )\n")
+    check("f(a=1▮)\n", "00, 2", "f(a=100)\n")
     inside = "class A:\n    @x\n    def f(self):\n        i▮\n        b()\n\n    y = 1\n"
     assert why(inside, "f a:") == "syntax"
 
 
 def test_an_error_elsewhere_does_not_excuse_one_here():
-    check("x = = 1;\n\n\n\ny = a▮;\n", "bc + + * 1", "x = = 1;\n\n\n\ny = abc ;\n", "a.js")
+    check("x = = 1;\n\n\n\ny = a▮;\n", "bc + + * 1", "x = = 1;\n\n\n\ny = abc;\n", "a.js")
 
 
 def test_an_unsure_answer_ends_at_a_natural_boundary():

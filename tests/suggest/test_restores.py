@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fim_lsp.syntax.nesting import CLOSERS
+from fim_lsp.syntax.closers import CLOSERS
 from tests.suggest.scripted import Scripted, accepted, ask, snapshot
 
 REPOSITORY = Path(__file__).parents[2]

@@ -15,6 +15,7 @@ from fim_lsp.engine.beams import decode_beams
 from fim_lsp.engine.greedy import decode_greedily
 from fim_lsp.engine.healing import heal
 from fim_lsp.engine.interface import Answer, Candidate, ModelInfo, Task, Usage
+from fim_lsp.engine.notices import instruct_notice
 from fim_lsp.engine.odds import Tokens
 from fim_lsp.engine.remote.dialects import Json, dialect_of
 from fim_lsp.engine.remote.forecast import Forecast, Network, chunks
@@ -129,6 +130,8 @@ class RemoteModel:
             prompt_token_ms=max(far - near, 1) / max(many - few, 1),
             answer_token_ms=step or near,
             endpoint=urlsplit(server.url).netloc,
+            notice=instruct_notice(self._name),
+            model_notice=instruct_notice(self._name),
         )
 
     def _choose(self, models: list[Json], wanted: str | None) -> Json:

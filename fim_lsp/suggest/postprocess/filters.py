@@ -2,16 +2,14 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
-from fim_lsp.engine.interface import Candidate
-from fim_lsp.prompt.families import MARKERS
+from fim_lsp.engine.interface import FINISHED, Candidate
+from fim_lsp.prompt.families import markers_of
 from fim_lsp.suggest.reasons import Dropped
 from fim_lsp.suggest.site import Site
-from fim_lsp.syntax.languages import PROSE
 from fim_lsp.syntax.reach import depth, indentation, opens_block
 
-_SPELLINGS = "|".join(re.escape(marker.lstrip("▁")) for marker in sorted(MARKERS))
-_MARKER = re.compile(rf"{_SPELLINGS}|<[|｜](\w|$)")
 # Half a character, or one that a terminal would act on.
 _UNPRINTABLE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x7f]")
 _CHAT = re.compile(
@@ -26,9 +24,14 @@ def unify_line_ends(answer: Candidate, site: Site) -> Candidate:
     return replace(answer, text=re.sub(r"\r+\n?", "\n", answer.text.rstrip("\r")))
 
 
-def cut_at_marker(answer: Candidate, site: Site) -> Candidate:
-    """A model may spell an end token in ordinary ones."""
-    found = _MARKER.search(answer.text)
+@cache
+def _marker(family: str) -> re.Pattern[str]:
+    return re.compile("|".join([*map(re.escape, sorted(markers_of(family))), r"<[|｜](\w|$)"]))
+
+
+def cut_at_marker(answer: Candidate, family: str) -> Candidate:
+    """A model may spell an end token in ordinary ones. Another family's may be the user's code."""
+    found = _marker(family).search(answer.text)
     return replace(answer, text=answer.text[: found.start()], end="eot") if found else answer
 
 
@@ -40,12 +43,23 @@ def cut_at_unprintable(answer: Candidate, site: Site) -> Candidate:
 
 
 def drop_chat(answer: Candidate, site: Site) -> Candidate:
-    if site.language is PROSE or site.nesting.quote:
-        return answer
-    fence = _FENCE.search(answer.text)
-    if _CHAT.match(answer.text + answer.beyond) or (fence and not fence.start()):
+    if _CHAT.match(answer.text + answer.beyond) and not site.check.is_text(answer.text, 0):
         raise Dropped("chat")
-    return replace(answer, text=answer.text[: fence.start()], end="eot") if fence else answer
+    fence = _FENCE.search(answer.text)
+    if not fence or site.check.is_text(answer.text.replace("`", "x"), fence.end() - 1):
+        return answer
+    if not fence.start():
+        raise Dropped("chat")
+    return replace(answer, text=answer.text[: fence.start()], end="eot")
+
+
+def end_at_line_break(answer: Candidate, site: Site) -> Candidate:
+    """Decoding may stop while it looks whether the next line goes on. The line itself is whole."""
+    text = answer.text.rstrip()
+    if answer.end in FINISHED or "\n" not in answer.text[len(text) :]:
+        return answer
+    reached = site.reach().end(f"{text}\nnext\n")
+    return replace(answer, text=text, end="line") if reached and reached[0] == len(text) else answer
 
 
 def stop_at_reach(answer: Candidate, site: Site) -> Candidate:
@@ -59,7 +73,7 @@ def stop_at_reach(answer: Candidate, site: Site) -> Candidate:
 def match_indentation(answer: Candidate, site: Site) -> Candidate:
     """Tabs where the file has only tabs, and spaces where it has only spaces."""
     on_indent = not site.before.strip()
-    if site.nesting.quote or not (on_indent or "\n" in answer.text):
+    if site.check.nesting.quote or not (on_indent or "\n" in answer.text):
         return answer
     start, unit = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)", site.indent_unit
     if unit == "\t":
@@ -77,7 +91,8 @@ def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
     """The model may write the indentation that the editor already has."""
     previous, added = site.previous_line, indentation(answer.text)
     blank = site.before and not (site.before + site.rest).strip()
-    if not added or not blank or site.nesting.quote or site.nesting.brackets.endswith((")", "]")):
+    nesting = site.check.nesting
+    if not added or not blank or nesting.quote or nesting.owed.startswith((")", "]")):
         return answer
     if previous.endswith((":", "{")):
         deepest = depth(previous) + depth(site.indent_unit or "\t")
@@ -94,10 +109,12 @@ def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
 
 def cut_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
     """Neighbouring lines often begin alike, so the end of a word being typed may stay."""
-    line = site.before + answer.text.partition("\n")[0]
-    telling = re.search(r"\w\w.*\W\w", line) and not site.rest.strip()
+    line, _, more = (site.before + answer.text).partition("\n")
+    telling = re.search(r"\w\w.*\W\w", line[-200:]) and not site.rest.strip()
     if not telling or line.rstrip() != site.next_line.rstrip():
         return answer
+    if not site.below.partition(site.next_line)[2].lstrip().startswith(more.strip()):
+        return answer  # It goes on differently, as one of several tests or cases does.
     ending = re.split(r"\W", answer.text)[0]
     if not ending or not site.before[-1:].isalnum():
         raise Dropped("repeats-suffix")
@@ -106,11 +123,11 @@ def cut_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
 
 FILTERS = (
     unify_line_ends,
-    cut_at_marker,
     cut_at_unprintable,
     drop_chat,
     match_indentation,
     strip_repeated_indent,
     stop_at_reach,
+    end_at_line_break,
     cut_repeat_of_next_line,
 )

@@ -1,0 +1,166 @@
+"""Finds the longest part of an answer that can be accepted without damage.
+
+Each way to read the answer is an edit. The document that an edit would leave decides between them.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from fim_lsp.engine.interface import FINISHED, Candidate
+from fim_lsp.suggest.postprocess.filters import FILTERS
+from fim_lsp.suggest.reasons import Dropped
+from fim_lsp.suggest.site import Site
+from fim_lsp.syntax.closers import count_brought, is_subsequence
+from fim_lsp.syntax.reach import depth, indentation
+from fim_lsp.syntax.soundness import Soundness
+
+EVERY_CUT = 8
+MEETING_CHARS = 4
+_WHY_EMPTY = {
+    "unsure": "unsure",
+    "deadline": "unsure",
+    "budget": "unfinished",
+    "repeat": "loop",
+    "suffix": "repeats-suffix",
+}
+# Inside a word, an operator or a fence, or right after a backslash.
+_UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|``|\\.")
+
+
+@dataclass(frozen=True)
+class Fit:
+    text: str
+    # How many characters of the closers right of the cursor the text brings itself.
+    consumed: int
+    # The model ended here; nothing was cut but a repeat of the suffix.
+    whole: bool
+    # The code at the cursor is then known to parse; and how well all of the document does.
+    sound: bool
+    soundness: Soundness
+
+
+def fit(answer: Candidate, site: Site) -> Fit:
+    for clean in FILTERS:
+        answer = clean(answer, site)
+    reason = _WHY_EMPTY.get(answer.end, "nothing-missing")
+    texts = list(_without_suffix(answer.text, site))
+    joined = texts[0]
+    if answer.text.strip() and (not joined.strip() or joined.rstrip() == site.closers):
+        raise Dropped("repeats-suffix")
+    if answer.end in FINISHED and (found := _best(_readings(answer, texts, site), site)):
+        return found
+    check = site.check
+    for text in _thin_out(list(dict.fromkeys(_parts(answer, joined, site)))):
+        # Past the closers, a part would run into the rest of the line.
+        edits = [edit for edit in _edits(text, site) if not (edit[1] and site.rest.strip())]
+        # Counting delimiters is cheap, and spares most parts a parse.
+        if not (edits := [edit for edit in edits if check.imbalance(*edit) <= check.imbalance()]):
+            reason = "brackets" if reason != "syntax" else reason
+        elif found := _best(edits, site, whole=False):
+            return found
+        else:
+            reason = "syntax"
+    raise Dropped(reason)
+
+
+def _edits(text: str, site: Site) -> Iterator[tuple[str, int]]:
+    """The text in place of each number of closers, the likeliest number first."""
+    brought = count_brought(site.each_closer, text)
+    for count in sorted(
+        range(len(site.each_closer) + 1), key=lambda count: abs(count - brought - 0.1)
+    ):
+        replaced = "".join(site.each_closer[:count])
+        # VS Code shows an edit only if what it replaces survives in it.
+        if is_subsequence(replaced, text):
+            yield _laid_out(text, replaced != site.closers, site), len(replaced)
+
+
+def _laid_out(text: str, closers_follow: bool, site: Site) -> str:
+    if not closers_follow:
+        return text if site.rest.strip() or not text.endswith("\n") else text.rstrip()
+    if text.startswith("\n") and depth(text.rstrip().rpartition("\n")[2]) > depth(site.before):
+        return f"{text.rstrip()}\n{indentation(site.before)}"  # A body's closer gets its own line.
+    return text
+
+
+def _best(edits: Iterable[tuple[str, int]], site: Site, whole: bool = True) -> Fit | None:
+    """The first edit after which the document parses, or else the one that leaves it best."""
+    check, harmless = site.check, list[tuple[str, int]]()
+    for edit in edits:
+        # Grammars have gaps. Only better balance makes a closer worth keeping or taking after all.
+        rivals = (other for other in harmless if other[0].rstrip() == edit[0].rstrip())
+        if any(check.imbalance(*other) <= check.imbalance(*edit) for other in rivals):
+            continue
+        if check.is_harmless(*edit):
+            harmless.append(edit)
+            if check.verdict(*edit).soundness is check.best:
+                break
+    if not harmless:
+        return None
+
+    def damage(edit: tuple[str, int]) -> tuple[int, int]:
+        soundness = check.verdict(*edit).soundness
+        return -soundness, 0 if soundness >= Soundness.CLEAN else check.imbalance(*edit)
+
+    edit = min(harmless, key=damage)
+    return Fit(*edit, whole, check.is_sound(*edit), check.verdict(*edit).soundness)
+
+
+def _thin_out(parts: list[str]) -> list[str]:
+    """Each may cost a parse. A fault is mostly at the very end, or else anywhere."""
+    shorter, step = parts[EVERY_CUT:], 1 + len(parts) // EVERY_CUT // 2
+    return parts[:EVERY_CUT] + shorter[(len(shorter) - 1) % step :: step]
+
+
+def _without_suffix(text: str, site: Site) -> Iterator[str]:
+    """The text less each end that the suffix begins with, shortest first; then all of it."""
+    suffix = site.rest + site.below
+    yield from (text[:end] for end in range(len(text)) if suffix.startswith(text[end:]))
+    yield text
+
+
+def _readings(answer: Candidate, texts: list[str], site: Site) -> Iterator[tuple[str, int]]:
+    """Of a finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
+    if site.rest.strip():
+        if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
+            texts = [text for text in texts if answer.text[len(text) :].endswith(site.rest)]
+        # It may also have met the rest of the line, and strayed from it again.
+        meetings = re.finditer(f"(?={re.escape(site.rest[:MEETING_CHARS])})", answer.text)
+        texts += [
+            answer.text[: found.start()] for found in meetings if len(site.rest) >= MEETING_CHARS
+        ]
+        texts = [text for text in texts if not _strands_rest(text, site)]
+    for text in list(dict.fromkeys(texts))[: 2 * EVERY_CUT]:
+        if not text.strip():
+            return
+        for edit, replaced in _edits(text, site):
+            ends_line = replaced == len(site.closers) and not site.rest.strip()
+            yield edit.rstrip() if ends_line else edit, replaced
+
+
+def _strands_rest(text: str, site: Site) -> bool:
+    """Whether the rest of the line would be left at the margin, in the midst of indented code."""
+    return text.endswith("\n") and depth(site.before) > depth(site.rest) == 0
+
+
+def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:
+    """Leading parts that end at a natural boundary, longest first."""
+    following = (answer.text[len(text) :] + answer.beyond + " ")[0]
+    first_line = len(text.partition("\n")[0])
+    whole_lines, finished = answer.end in ("budget", "repeat"), answer.end in FINISHED
+    for end in range(len(text), 0, -1):
+        pair = (text + following)[end - 1 : end + 1]
+        if pair[1] == "\n" or (end == len(text) and finished and end > first_line):
+            part = text[:end].rstrip()
+        elif end > first_line or whole_lines or _UNNATURAL.fullmatch(pair):
+            continue
+        elif finished or text[:end].rstrip().endswith((")", "]", "}")):
+            # What the space or the comma led to is not offered, so they would dangle.
+            part = text[:end].rstrip(", \t" if finished else " \t")
+        else:
+            part = text[:end]
+        if not part.strip():
+            return
+        if not (re.match(r"\w", site.rest) and re.search(r"\w$", part)):  # Words would merge.
+            yield part
