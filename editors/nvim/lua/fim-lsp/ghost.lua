@@ -1,4 +1,6 @@
 -- Draws an offer.
+local insertions_of = require("fim-lsp.offer").insertions
+
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("fim-lsp")
@@ -12,19 +14,16 @@ function M.clear()
 end
 
 local function mark(place, column, options)
-  options.hl_mode = "combine"
+  -- Inline text that combines would take the colours of a matched bracket before it.
+  options.hl_mode = options.virt_text_pos == "inline" and "replace" or "combine"
   vim.api.nvim_buf_set_extmark(place.buffer, namespace, place.row, column, options)
 end
 
 --- Woven around the closers that it covers, so that the line looks as it will after accepting.
 local function draw_line(offer)
-  local place, text = offer.place, offer.text
-  for index = 0, offer.covered do
-    local closer = place.right:sub(index + 1, index + 1)
-    local stop = index < offer.covered and text:find(closer, 1, true) or #text + 1
-    local piece = { { text:sub(1, stop - 1), "FimLspGhost" } }
-    mark(place, #place.left + index, { virt_text = piece, virt_text_pos = "inline" })
-    text = text:sub(stop + 1)
+  for offset, text in pairs(insertions_of(offer)) do
+    local options = { virt_text = { { text, "FimLspGhost" } }, virt_text_pos = "inline" }
+    mark(offer.place, #offer.place.left + offset, options)
   end
 end
 

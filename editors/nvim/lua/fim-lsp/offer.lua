@@ -1,9 +1,14 @@
--- A suggestion at a place: `text` replaces the `covered` bytes right of the cursor, which are
--- closing brackets and quotes. It follows typing without the server, so that it never flickers.
+-- A suggestion at a place: `text` replaces the `covered` bytes right of the cursor. Those are
+-- closers that the text brings itself, in order. The server alone decides what may be covered.
+-- An offer follows typing without the server, so that it never flickers.
+local bytes_in = require("fim-lsp.place").bytes_in
+
 local M = {}
 
-local OPENER = { [")"] = "(", ["]"] = "[", ["}"] = "{" }
-local CLOSERS = "^[%)%]}\"'`]*"
+local OPENER = { [")"] = "(", ["]"] = "[", ["}"] = "{", [">"] = "<" }
+-- Whatever leads up to a bracket or quote belongs to it, as in ` }`, ` -->` and `</button>`.
+local CLOSER = "^[^%)%]}>\"'`]*.?"
+local CHARACTER = "^.[\128-\191]*"
 
 local function is_subsequence(part, whole)
   local at = 0
@@ -16,20 +21,35 @@ local function is_subsequence(part, whole)
   return true
 end
 
-local function count(text, character)
-  return select(2, text:gsub(vim.pesc(character), ""))
+local function common_end(one, other)
+  local length = 0
+  while length < #one and one:byte(-length - 1) == other:byte(-length - 1) do
+    length = length + 1
+  end
+  return length
 end
 
+local function without_end(text, length)
+  return text:sub(1, #text - length)
+end
+
+local function count(text, piece)
+  return select(2, text:gsub(vim.pesc(piece), ""))
+end
+
+--- Whether the text leaves open what this closes.
 local function is_owed(closer, text)
-  if OPENER[closer] then
-    return count(text, OPENER[closer]) > count(text, closer)
+  local tag = closer:match("^</(.*)>$")
+  local opener = tag and "<" .. tag or OPENER[closer]
+  if opener then
+    return count(text, opener) > count(text, closer)
   end
-  return count(text, closer) % 2 == 1
+  return #closer == 1 and count(text, closer) % 2 == 1
 end
 
 function M.of(item, place)
-  local covered = item.range["end"].character - item.range.start.character
-  return { place = place, text = item.insertText, covered = covered }
+  local units = item.range["end"].character - item.range.start.character
+  return { place = place, text = item.insertText, covered = bytes_in(place.right, units) }
 end
 
 --- What is left at a new place; nil unless all that happened since is typing a part of it.
@@ -41,39 +61,63 @@ function M.follow(offer, place)
   local lines = vim.api.nvim_buf_get_lines(place.buffer, old.row, place.row, true)
   table.insert(lines, place.left)
   local written = table.concat(lines, "\n")
-  local closers = old.right:match(CLOSERS)
-  local rest = old.right:sub(#closers + 1)
-  local goal = old.left .. offer.text .. closers:sub(offer.covered + 1)
-  -- The gap holds what the editor closed by itself.
-  local gap = place.right:match(CLOSERS)
-  local text = goal:sub(#written + 1)
-  if
-    #written < #old.left
-    or not vim.startswith(goal, written)
-    or place.right ~= gap .. rest
-    or not is_subsequence(gap, text)
-  then
+  local goal = old.left .. offer.text .. old.right:sub(offer.covered + 1)
+  if #written < #old.left or not vim.startswith(goal, written) then
     return nil
   end
-  while gap ~= "" and gap:sub(-1) == text:sub(-1) do
-    gap, text = gap:sub(1, -2), text:sub(1, -2)
+  -- A closer may have been typed over, but nothing may have been deleted.
+  local same = common_end(old.right, place.right)
+  local added = written:sub(#old.left + 1) .. without_end(place.right, same)
+  local to_come = goal:sub(#written + 1)
+  local kept = common_end(place.right, to_come)
+  -- Two end tags may end alike, and neither is to be cut inside its name.
+  while kept > 0 and without_end(place.right, kept):sub(-1):find("[%w\128-\255]") do
+    kept = kept - 1
   end
-  return text:find("%S") and { place = place, text = text, covered = #gap } or nil
+  -- The gap holds what the editor closed by itself.
+  local gap, text = without_end(place.right, kept), without_end(to_come, kept)
+  local fits = is_subsequence(without_end(old.right, same), added) and is_subsequence(gap, text)
+  -- Spaces alone are worth a key only before something, as in `{{ name }}`.
+  if fits and text ~= "" and to_come:find("%S") then
+    return { place = place, text = text, covered = #gap }
+  end
 end
 
 --- The leading part that a pattern matches. It covers the closers that it brings itself.
 function M.part(offer, pattern)
   local text = offer.text:match(pattern) or offer.text
-  local left, gap = offer.text:sub(#text + 1), offer.place.right:sub(1, offer.covered)
-  while gap ~= "" do
-    local closer = gap:sub(1, 1)
+  local gap, covered = offer.place.right:sub(1, offer.covered), 0
+  while covered < #gap do
+    local padded = gap:sub(covered + 1):match(CLOSER)
+    local closer = vim.trim(padded)
     local brought = text:find(closer, 1, true) and not is_owed(closer, offer.place.left .. text)
-    if not brought and is_subsequence(gap, left) then
+    if not brought and is_subsequence(gap:sub(covered + 1), offer.text:sub(#text + 1)) then
       break
     end
-    gap = gap:sub(2)
+    covered = covered + #padded
+    -- A word may end inside a closer, as `</button` does, and then takes all of it.
+    while #text < #offer.text and not is_subsequence(gap:sub(1, covered), text) do
+      text = offer.text:sub(1, #text + 1)
+    end
   end
-  return { place = offer.place, text = text, covered = offer.covered - #gap }
+  return { place = offer.place, text = text, covered = covered }
+end
+
+--- What is new in the text, by the number of covered bytes that come before it.
+function M.insertions(offer)
+  local gap, text, insertions = offer.place.right:sub(1, offer.covered), offer.text, {}
+  while gap ~= "" do
+    local closer = gap:match(CLOSER)
+    local start, stop = text:find(closer, 1, true)
+    if not (start and is_subsequence(gap:sub(#closer + 1), text:sub(stop + 1))) then
+      closer = gap:match(CHARACTER)
+      start = text:find(closer, 1, true) or #text + 1
+    end
+    insertions[offer.covered - #gap] = text:sub(1, start - 1)
+    gap, text = gap:sub(#closer + 1), text:sub(start + #closer)
+  end
+  insertions[offer.covered] = text
+  return insertions
 end
 
 local function break_undo()

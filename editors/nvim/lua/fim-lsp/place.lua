@@ -1,6 +1,9 @@
 -- Where the cursor is, and the text on its line.
 local M = {}
 
+-- Since 0.11, the functions that count UTF-16 units take the name of an encoding.
+local NAMES_ENCODING = vim.fn.has("nvim-0.11") == 1
+
 function M.here()
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
   local line = vim.api.nvim_get_current_line()
@@ -14,13 +17,22 @@ function M.here()
   }
 end
 
---- The place as LSP parameters, in UTF-16: a character of four bytes counts twice.
+local function units_in(text)
+  return NAMES_ENCODING and vim.str_utfindex(text, "utf-16") or select(2, vim.str_utfindex(text))
+end
+
+--- The bytes that the first UTF-16 units of a text take up.
+function M.bytes_in(text, units)
+  units = math.min(units, units_in(text))
+  return NAMES_ENCODING and vim.str_byteindex(text, "utf-16", units)
+    or vim.str_byteindex(text, units, true)
+end
+
+--- The place as LSP parameters, in UTF-16.
 function M.params(place)
-  local _, characters = place.left:gsub("[^\128-\191]", "")
-  local _, long = place.left:gsub("[\240-\247]", "")
   return {
     textDocument = { uri = vim.uri_from_bufnr(place.buffer) },
-    position = { line = place.row, character = characters + long },
+    position = { line = place.row, character = units_in(place.left) },
   }
 end
 

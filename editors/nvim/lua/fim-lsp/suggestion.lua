@@ -96,7 +96,8 @@ function M.refresh()
   local only_moved = seen and seen.buffer == here.buffer and seen.tick == here.tick
   seen = here
   if only_moved then
-    offers, index = {}, 1
+    -- Plugins for pairs type a closer by stepping over it.
+    offers = offers[index] and offers[index].covered > 0 and offers or {}
   end
   follow(here)
   draw()
