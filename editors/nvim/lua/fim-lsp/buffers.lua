@@ -1,4 +1,5 @@
 -- Which buffers the server sees, and the projects that they belong to.
+local changes = require("fim-lsp.changes")
 local config = require("fim-lsp.config")
 local server = require("fim-lsp.server")
 local status = require("fim-lsp.status")
@@ -51,6 +52,11 @@ local function add_project(client, buffer)
   end
 end
 
+local function attached(client, buffer)
+  changes.watch(client, buffer)
+  add_project(client, buffer)
+end
+
 function M.detach(buffer)
   local client = server.client()
   if client and client.attached_buffers[buffer] then
@@ -80,13 +86,14 @@ end
 
 --- Attaches the current buffer if it should be. True if requests can be made for it.
 function M.attach()
+  changes.flush()
   report_switched_off()
   if M.refusal() then
     return false
   end
   local buffer, client = vim.api.nvim_get_current_buf(), server.client()
   if not client then
-    server.start(add_project)
+    server.start(attached)
     vim.b.fim_lsp_opened_as = vim.bo.filetype
     return false
   end

@@ -47,16 +47,8 @@ local HANDLERS = {
       end
     end
   end,
-  -- Attaching again sends the whole text. It cannot wait for the next request: once a detached
-  -- buffer has been edited, Neovim 0.10 never reports its changes again.
-  ["fim/outOfStep"] = function(_, params, context)
-    local client = vim.lsp.get_client_by_id(context.client_id)
-    for _, buffer in ipairs(vim.tbl_keys(client and client.attached_buffers or {})) do
-      if vim.api.nvim_buf_is_valid(buffer) and vim.uri_from_bufnr(buffer) == params.uri then
-        vim.lsp.buf_detach_client(buffer, client.id)
-        vim.lsp.buf_attach_client(buffer, client.id)
-      end
-    end
+  ["fim/outOfStep"] = function(_, params)
+    require("fim-lsp.changes").send_whole(params.uri)
   end,
   ["window/showMessage"] = function(_, params)
     say.warn(reword(params.message))
@@ -113,11 +105,16 @@ function M.start(on_attach)
     init_options = next(settings) and settings or nil,
     handlers = HANDLERS,
     on_attach = on_attach,
-    on_init = vim.schedule_wrap(function()
-      if restart_engine then
-        restart_engine = not M.call("request", "fim/restart", vim.empty_dict(), function() end)
-      end
-    end),
+    on_init = function(client)
+      -- The plugin reports changes itself.
+      client.server_capabilities.textDocumentSync.change =
+        vim.lsp.protocol.TextDocumentSyncKind.None
+      vim.schedule(function()
+        if restart_engine then
+          restart_engine = not M.call("request", "fim/restart", vim.empty_dict(), function() end)
+        end
+      end)
+    end,
     on_exit = vim.schedule_wrap(function(_, _, ended)
       vim.schedule(function() -- Once more, to come after Neovim's own tidying up.
         exited(ended)
