@@ -16,6 +16,7 @@ from tests.editors.vscode_server import EXTENSION, CodeServer, missing_tool, unt
 from tests.lsp.client import engines
 from tests.remote.servers import llama_server
 from tests.tools import missing
+from tests.workspace.endpoint import recording
 
 if not (MISSING := missing_tool()):
     from playwright.sync_api import expect
@@ -27,6 +28,15 @@ PATIENT = {"fim-lsp.latencyMs": 10_000}
 # Ruby keeps VS Code's own default, under which ghost text must extend the menu's selected item.
 STOCK_MENU = {"[ruby]": {"editor.quickSuggestions": {"other": "on"}}}
 STARTER = {"fim-lsp.model": "starter"} | PATIENT | STOCK_MENU
+
+# Stands before the server, and makes the change that types a § unreadable.
+GARBLER = f"""#!{sys.executable}
+import os, subprocess
+server = subprocess.Popen([{shutil.which("fim-lsp")!r}, "serve"], stdin=subprocess.PIPE)
+while data := os.read(0, 65536):
+    server.stdin.write(data.replace('"text":"§"'.encode(), b'"text":1234'))
+    server.stdin.flush()
+"""
 
 
 def rows(pattern, last):
@@ -304,6 +314,41 @@ class TestInUse:
             window.server.configure(STARTER)
             expect(window.status).not_to_contain_text("→")
             window.wait_for_state("ready")
+
+    def test_covers_end_tags_and_brackets(self, window):
+        cases = [
+            ("tag.html", '<button type="s▮"></button>', '<button type="submit">Save</button>', ""),
+            ("if.c", "if (a▮)", "if (ab) {", "\n  go();\n}"),
+        ]
+        with recording() as endpoint:
+            window.server.configure(STARTER | {"fim-lsp.endpoint": endpoint.url})
+            expect(window.status).to_contain_text("recorder")
+            for name, marked, whole, below in cases:
+                endpoint.line = whole
+                window.open(name, f"{marked}{below}\n")
+                window.type(whole[marked.index("▮")])
+                until(lambda: window.visible_text().startswith(f"{whole}\n"), whole)  # noqa: B023
+                window.press("Tab")
+                assert window.saved_text() == f"{whole}{below}\n"
+            window.server.configure(STARTER)
+            expect(window.status).not_to_contain_text("→")
+
+    def test_sends_a_file_anew_that_is_out_of_step(self, window, tmp_path):
+        garbler = tmp_path / "garbler"
+        garbler.write_text(GARBLER)
+        garbler.chmod(0o755)
+        with recording() as endpoint:
+            own = {"fim-lsp.endpoint": endpoint.url, "fim-lsp.path": str(garbler)}
+            window.server.configure(STARTER | own)
+            expect(window.status).to_contain_text("recorder")
+            endpoint.line = 'sign = "§ 12"'
+            window.open("step.py", 'sign = "▮"\n')
+            window.type("§")
+            window.notification("out of step")
+            window.type(" ")
+            until(lambda: window.ghost() == "12", "ghost text")
+            window.server.configure(STARTER)
+            expect(window.status).not_to_contain_text("→")
 
     def test_gives_up_on_a_server_that_cannot_start(self, window, tmp_path):
         broken = tmp_path / "broken"

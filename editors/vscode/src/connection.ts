@@ -7,11 +7,13 @@ import { type LogOutputChannel, languages, workspace } from "vscode";
 import {
   CloseAction,
   DidChangeConfigurationNotification,
+  DidChangeTextDocumentNotification,
   ErrorAction,
   LanguageClient,
   type Middleware,
 } from "vscode-languageclient/node";
 import { launch } from "./programs";
+import { OUT_OF_STEP } from "./protocol";
 import { engineSettings, SECTION, switchedOff, tuningSettings } from "./settings";
 
 export const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
@@ -57,6 +59,7 @@ export class Connection {
         closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
       },
     });
+    this.client.onNotification(OUT_OF_STEP, ({ uri }) => this.sendWhole(uri));
   }
 
   /** A failure shows as `ended`. */
@@ -83,6 +86,16 @@ export class Connection {
   private sendSwitchedOff(): void {
     if (!this.client.isRunning()) return;
     const sent = this.client.sendNotification(SWITCHED_OFF, switchedOff(this.languageIds));
+    sent.catch(() => {}); // A dead server is reported elsewhere.
+  }
+
+  /** As a change, since closing a cell would take it out of its notebook. */
+  private sendWhole(uri: string): void {
+    const convert = this.client.code2ProtocolConverter;
+    const document = workspace.textDocuments.find((open) => convert.asUri(open.uri) === uri);
+    if (!document) return;
+    const params = convert.asChangeTextDocumentParams(document);
+    const sent = this.client.sendNotification(DidChangeTextDocumentNotification.type, params);
     sent.catch(() => {}); // A dead server is reported elsewhere.
   }
 
