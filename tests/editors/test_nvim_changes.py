@@ -118,3 +118,16 @@ def test_the_cursor_is_placed_after_odd_bytes(editor, endpoint, odd):
     editor.lua(f"vim.fn.setline(1, [[f(']] .. '{odd}' .. [[', 12)]]) vim.fn.cursor(1, 99)")
     editor.keys("<Left><M-\\>")
     assert editor.wait(endpoint.taken).rstrip().endswith("', 12")
+
+
+def test_a_buffer_can_be_closed_while_a_server_starts(editor):
+    editor.open("▮\n")
+    wait_until_attached(editor)
+    editor.keys("<Esc>")
+    editor.lua("""
+        require("fim-lsp.server").stop()
+        vim.cmd("silent edit starting.py")
+        require("fim-lsp.buffers").attach()
+        vim.cmd("silent bwipeout")
+    """)
+    assert "Error" not in editor.messages

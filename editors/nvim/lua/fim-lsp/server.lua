@@ -7,6 +7,10 @@ local M = {}
 
 local MAX_RESTARTS, CALM_MS = 3, 60000
 local NO_MODEL = "No model is installed yet. Run :FimLsp model"
+-- The plugin reports changes itself. This equals TextDocumentSyncKind.None but is spelt otherwise.
+-- Neovim groups clients by that spelling, and 0.10 counts those that are still starting as None:
+-- with such a group in use, closing one of their buffers raises an error.
+local NO_SYNC = tonumber("-0.0")
 local client_id
 local last_id, crashed = 0, false
 local restarts, last_exit = 0, 0
@@ -106,9 +110,7 @@ function M.start(on_attach)
     handlers = HANDLERS,
     on_attach = on_attach,
     on_init = function(client)
-      -- The plugin reports changes itself.
-      client.server_capabilities.textDocumentSync.change =
-        vim.lsp.protocol.TextDocumentSyncKind.None
+      client.server_capabilities.textDocumentSync.change = NO_SYNC
       vim.schedule(function()
         if restart_engine then
           restart_engine = not M.call("request", "fim/restart", vim.empty_dict(), function() end)
