@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from fim_lsp.syntax.faults import find_faults
 from fim_lsp.syntax.languages import Language, language_named
 from fim_lsp.syntax.nesting import is_closed, scan
-from fim_lsp.syntax.pruning import Span, find_cuts
-from fim_lsp.syntax.trees import MAX_BYTES, MAX_SECONDS, Parsed, parse, time_limit, to_bytes
+from fim_lsp.syntax.pruning import find_cuts
+from fim_lsp.syntax.trees import MAX_BYTES, MAX_SECONDS, Parsed, Span, parse, time_limit, to_bytes
 
 # Nothing is left out this near to the cursor. The cuts serve until it comes much nearer to them.
 KEPT_CHARS = 400

@@ -6,9 +6,8 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from fim_lsp.syntax.pruning import Span
 from fim_lsp.syntax.quotes import VOID_ELEMENTS
-from fim_lsp.syntax.trees import Parsed, load_grammar
+from fim_lsp.syntax.trees import Parsed, Span, load_grammar
 
 # The HTML elements that have no end tag, or need none.
 _NO_END_TAG = re.compile(

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from fim_lsp.syntax.faults import find_nodes
-from fim_lsp.syntax.pruning import Span
-from fim_lsp.syntax.trees import Parsed
+from fim_lsp.syntax.trees import Parsed, Span
 
 # What Python has gained since 3.11, the oldest that the server runs on.
 _NEWER = """[

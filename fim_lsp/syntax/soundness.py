@@ -101,7 +101,8 @@ class SyntaxCheck:
         # Where a delimiter lacks its partner, the parser's errors may be anywhere.
         if gained := self.imbalance() - self.imbalance(text, replaced):
             return gained > 0
-        if old.soundness is Soundness.BROKEN_ELSEWHERE:
+        # A file that SQL's grammar rejects anyway is likely in a dialect that it does not know.
+        if old.soundness is Soundness.BROKEN_ELSEWHERE and self._language.name != "sql":
             return new.soundness is old.soundness and new.faults <= old.faults
         return True
 

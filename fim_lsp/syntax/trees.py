@@ -25,6 +25,9 @@ _TOO_DEEP = {
     "markdown": re.compile(rb"\n[\d \t>*+.)-]{200}"),
 }
 
+# A range of bytes.
+Span = tuple[int, int]
+
 log = logging.getLogger("fim_lsp")
 
 

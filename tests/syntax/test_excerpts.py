@@ -16,7 +16,8 @@ from tests.suggest.test_survival import FILES
 FUNCTIONS = [
     f"function f{i}(a: number) {{\n  const b = a + {i};\n  return b;\n}}\n" for i in range(3000)
 ]
-BROKEN = "".join([*FUNCTIONS[:500], "function g(a {\n", *FUNCTIONS[500:]])
+IMPORTS = [f"import m{i} from './m{i}';\n" for i in range(50)]
+BROKEN = "".join([*IMPORTS, *FUNCTIONS[:500], "function g(a {\n", *FUNCTIONS[500:]])
 ONE_LINE = "x = " + json.dumps([{"id": i, "name": "é"} for i in range(8000)], ensure_ascii=False)
 
 
