@@ -126,6 +126,8 @@ class Site:
     def _opens_empty_block(self, line: str) -> bool:
         if self.check.nesting.quote:
             return False
-        finished = not self.closers and re.search(r"((?<!:):|\{|\bdo|\bthen)\s*$", line[-200:])
+        finished = not self.closers and re.search(
+            r"((?<!:):|\{|(?<![\w.])(do|then))\s*$", line[-200:]
+        )
         blank_below = not self.before.strip() and opens_block(line)
         return bool(finished or blank_below) and depth(self.next_line) <= depth(line)
