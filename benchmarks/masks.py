@@ -11,7 +11,7 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from fim_lsp.evaluate.sources import MAX_FILE_BYTES, MAX_LINE_CHARS
+from fim_lsp.evaluate.datasets.sources import MAX_FILE_BYTES, MAX_LINE_CHARS
 from fim_lsp.syntax.languages import find_language
 from fim_lsp.text.masks import HIDDEN
 from fim_lsp.workspace.gate import Gate, Origin

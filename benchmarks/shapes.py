@@ -14,12 +14,12 @@ import gguf
 import numpy as np
 
 from fim_lsp.catalog.locate import locate
+from fim_lsp.context.window import affordable
 from fim_lsp.engine.interface import EngineOptions, Task
-from fim_lsp.engine.local import LocalModel
+from fim_lsp.engine.llama.model import LocalModel
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.window import affordable
-from fim_lsp.syntax.reach import Reach
+from fim_lsp.syntax.stopping import StopCondition
 
 # Qwen2.5-Coder's layers, hidden size, feed-forward size, heads and KV heads.
 SHAPES = {"0.5b": (24, 896, 4864, 14, 2), "1.5b": (28, 1536, 8960, 12, 2)}
@@ -86,7 +86,7 @@ def main(name):
 
     def run(budget, tail, tokens):
         hole = Hole(Frame(code[:9000], code[9000:], budget, heal=False), tail)
-        return model.run(Task(hole, Reach("block"), tokens)).usage
+        return model.run(Task(hole, StopCondition("block"), tokens)).usage
 
     jump = run(affordable(Settings(), model.info, wide=False), "x", 1)
     print(f"jump: {jump.prompt_tokens} tokens in {jump.engine_ms:.0f} ms")

@@ -6,7 +6,7 @@ import gguf
 import numpy as np
 
 from fim_lsp.engine.interface import EngineOptions
-from fim_lsp.engine.local import LocalModel
+from fim_lsp.engine.llama.model import LocalModel
 from tests.tools import missing
 
 # llama.cpp's source has them; .ci/run unpacks them here.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal
 
+from fim_lsp.engine.client.process import Watcher, running_engine
 from fim_lsp.engine.interface import ModelInfo, Task
 from fim_lsp.engine.machine import REBUILD, built_backends, gpu_backend, unused_vector_sets
-from fim_lsp.engine.process import Watcher, running_engine
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import Settings, load_settings, settings_file

@@ -13,8 +13,8 @@ from typing import Any
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.errors import UserError
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.snapshot import Document, Edit
-from fim_lsp.syntax.reach import indentation
+from fim_lsp.syntax.stopping import indentation
+from fim_lsp.workspace.documents import Document, Edit
 
 LINES_ABOVE, LINES_BELOW = 256, 64
 SAMPLING = {

@@ -12,8 +12,8 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder
 from fim_lsp.lsp.editor import open_editor
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.files import find_root
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
+from fim_lsp.workspace.files import find_root
 from fim_lsp.workspace.gate import holds_secret, may_be_data
 from fim_lsp.workspace.rules import Rules
 

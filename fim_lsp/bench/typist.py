@@ -11,11 +11,11 @@ from typing import Protocol
 
 from fim_lsp.common import common_start
 from fim_lsp.errors import UserError
-from fim_lsp.suggest.files import read_document
-from fim_lsp.suggest.snapshot import Document, Edit
 from fim_lsp.syntax.closers import is_subsequence
 from fim_lsp.syntax.nesting import Nesting, scan
-from fim_lsp.syntax.reach import indentation
+from fim_lsp.syntax.stopping import indentation
+from fim_lsp.workspace.documents import Document, Edit
+from fim_lsp.workspace.files import read_document
 
 KEY_SECONDS = 0.1
 LINES_PER_SITE = 2

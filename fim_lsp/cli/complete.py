@@ -10,14 +10,14 @@ import typer
 
 from fim_lsp.cli.options import Endpoint, Json, Layout, Model
 from fim_lsp.cli.progress import progress_bar
-from fim_lsp.engine.process import Watcher, running_engine
+from fim_lsp.context.project import Project
+from fim_lsp.engine.client.process import Watcher, running_engine
 from fim_lsp.errors import UserError
 from fim_lsp.settings import Settings, load_settings
-from fim_lsp.suggest.files import find_root, offset_of, read_document
-from fim_lsp.suggest.project import Project
-from fim_lsp.suggest.reasons import REASONS
-from fim_lsp.suggest.snapshot import Snapshot
+from fim_lsp.suggest.outcome import REASONS
 from fim_lsp.suggest.suggester import Suggester
+from fim_lsp.workspace.documents import Snapshot
+from fim_lsp.workspace.files import find_root, offset_of, read_document
 
 
 def complete(

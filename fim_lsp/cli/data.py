@@ -25,8 +25,8 @@ def data(
 ) -> None:
     """Write a folder of code as FIM training data, in a model's tokens, for any trainer."""
     from fim_lsp.engine.weights import Weights
-    from fim_lsp.evaluate.output import new_folder
-    from fim_lsp.evaluate.sources import explain_left_out
+    from fim_lsp.evaluate.datasets.output import new_folder
+    from fim_lsp.evaluate.datasets.sources import explain_left_out
     from fim_lsp.train.corpus import Corpus
     from fim_lsp.train.shards import write_shards
     from fim_lsp.train.transform import Transform

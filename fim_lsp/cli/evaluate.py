@@ -69,11 +69,11 @@ def humaneval(
     as_json: Json = False,
 ) -> None:
     """HumanEval-Infilling: fill holes in programs, and run their tests in a sandbox."""
-    from fim_lsp.engine.sampling import Sampling
-    from fim_lsp.evaluate import humaneval as benchmark
-    from fim_lsp.evaluate.editor import editor_path
+    from fim_lsp.engine.llama.sampling import Sampling
+    from fim_lsp.evaluate.benchmarks import humaneval as benchmark
+    from fim_lsp.evaluate.benchmarks.editor import editor_path
+    from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
     from fim_lsp.evaluate.model import RawModel
-    from fim_lsp.evaluate.sandbox import Sandbox
 
     fill = fill or ("editor" if load_settings(model=model, endpoint=endpoint).endpoint else "raw")
     if fill != "raw" and (samples > 1 or temperature or heal is not None):
@@ -121,7 +121,7 @@ def real_fim(
     as_json: Json = False,
 ) -> None:
     """Real-FIM-Eval: the perplexity, a character, of lines that real commits wrote."""
-    from fim_lsp.evaluate import real_fim as benchmark
+    from fim_lsp.evaluate.benchmarks import real_fim as benchmark
     from fim_lsp.evaluate.model import RawModel
 
     settings = load_settings(model=model, layout=layout, anchor_lines=anchor_lines)
@@ -146,8 +146,8 @@ def layouts(
 ) -> None:
     """Find the layout and anchor that suit your model, on lines that you typed."""
     from fim_lsp.cli.evaluate_output import print_layouts
-    from fim_lsp.evaluate import real_fim as benchmark
-    from fim_lsp.evaluate.layouts import advise, compare, styles_for
+    from fim_lsp.evaluate.benchmarks import real_fim as benchmark
+    from fim_lsp.evaluate.benchmarks.layouts import advise, compare, styles_for
     from fim_lsp.evaluate.model import RawModel
 
     settings = load_settings(model=model)
@@ -175,7 +175,7 @@ def build(
     from fim_lsp.evaluate.extras import require
 
     require("diff_match_patch", "Building examples")
-    from fim_lsp.evaluate.build import build as build_examples
+    from fim_lsp.evaluate.datasets.build import build as build_examples
 
     days = since.date() if since else date.min, until.date() if until else date.max
     with progress_bar() as bar:
@@ -202,7 +202,7 @@ def left_to_right(
     as_json: Json = False,
 ) -> None:
     """The next-token loss on a folder of code, to compare before and after FIM training."""
-    from fim_lsp.evaluate import left_to_right as benchmark
+    from fim_lsp.evaluate.benchmarks import left_to_right as benchmark
     from fim_lsp.evaluate.model import RawModel
 
     settings = load_settings(model=model)
@@ -224,13 +224,13 @@ def report(
     """Show runs side by side."""
     from fim_lsp.cli.evaluate_output import print_sections
     from fim_lsp.evaluate.extras import require
+    from fim_lsp.evaluate.report.tables import read_runs, sections
     from fim_lsp.evaluate.runs import default_folder
-    from fim_lsp.evaluate.tables import read_runs, sections
 
     summaries = read_runs(runs or [default_folder()])
     if html:
         require("matplotlib", "The page")
-        from fim_lsp.evaluate.page import write_page
+        from fim_lsp.evaluate.report.page import write_page
 
         write_page(sections(summaries), html)
     if as_json:
@@ -240,13 +240,13 @@ def report(
 
 
 def _examples(source: Path, scratch: Path, bar: Bar) -> Path:
+    from fim_lsp.evaluate.benchmarks.real_fim import FILES
     from fim_lsp.evaluate.extras import require
-    from fim_lsp.evaluate.real_fim import FILES
 
     if not source.is_dir() or any((source / file).exists() for file in FILES.values()):
         return source
     require("diff_match_patch", "Building examples")
-    from fim_lsp.evaluate.build import build as build_examples
+    from fim_lsp.evaluate.datasets.build import build as build_examples
 
     build_examples(source, scratch, bar.loading, last=RECENT_COMMITS)
     return scratch
@@ -268,7 +268,7 @@ def _plan(runs: Path | None, sample: int | None, seed: int, bar: Bar) -> "Plan":
 
 def _print(path: Path, sample: int | None, as_json: bool) -> None:
     from fim_lsp.cli.evaluate_output import print_run
-    from fim_lsp.evaluate.summary import summarize
+    from fim_lsp.evaluate.report.summary import summarize
 
     summary = summarize(path, sample)
     if not summary.figures:

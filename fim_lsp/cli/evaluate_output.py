@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fim_lsp.evaluate.layouts import Contender
-from fim_lsp.evaluate.summary import Summary
-from fim_lsp.evaluate.tables import Section, explain_intervals, sections, spell
+from fim_lsp.evaluate.benchmarks.layouts import Contender
+from fim_lsp.evaluate.report.summary import Summary
+from fim_lsp.evaluate.report.tables import Section, explain_intervals, sections, spell
 
 # A pipe has no width, and its reader wants whole lines.
 PIPE_COLUMNS = 400

@@ -18,7 +18,7 @@ def study(
 ) -> None:
     """Test the FIM paper's claims on tiny models, trained from scratch on a folder of code."""
     require_training()
-    from fim_lsp.evaluate.output import new_folder
+    from fim_lsp.evaluate.datasets.output import new_folder
     from fim_lsp.train import study as experiment
     from fim_lsp.train.plots import plot_study
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from fim_lsp.prompt.hole import Hole
-from fim_lsp.syntax.reach import Boundary, Reach
+from fim_lsp.syntax.stopping import Boundary, StopCondition
 
 MAX_CANDIDATES = 8
 MAX_ANSWER_TOKENS = 256
@@ -51,7 +51,7 @@ class ModelInfo:
 @dataclass(frozen=True)
 class Task:
     hole: Hole
-    reach: Reach = field(default_factory=Reach)
+    stop: StopCondition = field(default_factory=StopCondition)
     # With none, the task only brings the prompt into the cache.
     max_tokens: int = 0
     # The answer ends where the probability of all of it falls below this.

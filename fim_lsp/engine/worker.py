@@ -11,13 +11,13 @@ from typing import Protocol
 from filelock import Timeout
 
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.engine.crash import record_crashes
-from fim_lsp.engine.desk import Desk, Job
-from fim_lsp.engine.host import Host
+from fim_lsp.engine.daemon.crash import record_crashes
+from fim_lsp.engine.daemon.host import Host
+from fim_lsp.engine.daemon.scheduler import Job, Scheduler
 from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, ModelInfo, Task
+from fim_lsp.engine.ipc.messages import Report
+from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Rendezvous
 from fim_lsp.engine.machine import REBUILD
-from fim_lsp.engine.meeting import CANNOT_HOST, Meeting
-from fim_lsp.engine.messages import Report
 from fim_lsp.errors import UserError
 
 
@@ -25,9 +25,9 @@ class Model(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
-    def run(self, task: Task, interrupted: Callable[[], bool], window: int) -> Answer: ...
+    def run(self, task: Task, interrupted: Callable[[], bool], client: int) -> Answer: ...
 
-    def release(self, window: int) -> None: ...
+    def release(self, client: int) -> None: ...
 
 
 def load_model(options: EngineOptions, progress: Progress) -> Model:
@@ -37,7 +37,7 @@ def load_model(options: EngineOptions, progress: Progress) -> Model:
         progress(f"Asking {options.endpoint}", 0.0)
         return RemoteModel(options.endpoint, options.endpoint_model)
     try:
-        from fim_lsp.engine.offload import load_where_it_fits
+        from fim_lsp.engine.llama.offload import load_where_it_fits
     except (ImportError, OSError, RuntimeError) as error:
         raise UserError(
             f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
@@ -45,39 +45,39 @@ def load_model(options: EngineOptions, progress: Progress) -> Model:
     return load_where_it_fits(locate(options.model, progress), options, progress)
 
 
-def work(model: Model, desk: Desk, host: Host) -> None:
+def work(model: Model, scheduler: Scheduler, host: Host) -> None:
     def must_yield(job: Job) -> bool:
         host.watchdog.note_progress()  # A model asks this between any two steps of its work.
-        return desk.must_yield(job)
+        return scheduler.must_yield(job)
 
     while True:
-        job = desk.take()
+        job = scheduler.take()
         host.watchdog.note_progress()
         try:
             if job.task:
-                answer = model.run(job.task, partial(must_yield, job), job.window)
-                host.reply(job.window, Report(job.order, answer=answer))
+                answer = model.run(job.task, partial(must_yield, job), job.client)
+                host.reply(job.client, Report(job.order, answer=answer))
             else:
-                model.release(job.window)
+                model.release(job.client)
         except Interrupted:
             job.patient = False  # If it is still wanted, it goes on later from the cache.
             continue
         except UserError as error:
-            host.reply(job.window, Report(job.order, error=str(error)))
-        desk.finish(job)
+            host.reply(job.client, Report(job.order, error=str(error)))
+        scheduler.finish(job)
 
 
-def main(meeting: Meeting, shared: bool) -> None:
+def main(rendezvous: Rendezvous, shared: bool) -> None:
     record_crashes()
-    desk = Desk()
-    host = Host(meeting, desk, shared)
+    scheduler = Scheduler()
+    host = Host(rendezvous, scheduler, shared)
     try:
-        _lock = meeting.claim()  # It is held until the process ends, however it does.
+        _lock = rendezvous.claim()  # It is held until the process ends, however it does.
         host.loop.run_until_complete(host.open())
     except Timeout:
         return None
     except OSError:
-        meeting.clear()
+        rendezvous.clear()
         sys.exit(CANNOT_HOST)
     network = Thread(target=host.loop.run_forever, daemon=True)
     network.start()
@@ -90,8 +90,8 @@ def main(meeting: Meeting, shared: bool) -> None:
         return network.join()
     gc.freeze()  # The vocabulary is not worth sweeping.
     host.announce(Report(info=model.info))
-    return work(model, desk, host)
+    return work(model, scheduler, host)
 
 
 if __name__ == "__main__":
-    main(Meeting(Path(sys.argv[1])), sys.argv[2] == "shared")
+    main(Rendezvous(Path(sys.argv[1])), sys.argv[2] == "shared")

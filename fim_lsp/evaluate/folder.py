@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.sources import (
+from fim_lsp.evaluate.datasets.sources import (
     LANGUAGES,
     MAX_FILE_BYTES,
     VENDORED,

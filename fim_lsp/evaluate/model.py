@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.engine.context import Context, default_threads
 from fim_lsp.engine.interface import EngineOptions
-from fim_lsp.engine.likelihood import Reader, log_likelihood
-from fim_lsp.engine.sampling import ABREAST, Sampling, sample
+from fim_lsp.engine.llama.context import Context, default_threads
+from fim_lsp.engine.llama.likelihood import Reader, log_likelihood
+from fim_lsp.engine.llama.sampling import ABREAST, Sampling, sample
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cut_around

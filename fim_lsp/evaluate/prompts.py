@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.window import find_anchor
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Layout
 from fim_lsp.prompt.vocabulary import Vocabulary
-from fim_lsp.suggest.site import Site
-from fim_lsp.suggest.snapshot import Document, Snapshot
-from fim_lsp.suggest.window import find_anchor
 from fim_lsp.syntax.languages import UNKNOWN
+from fim_lsp.workspace.documents import Document, Snapshot
 
 # Text is cut by characters first: long runs overflow the stack in some tokenizers.
 MAX_CHARS_PER_TOKEN = 12
@@ -30,7 +30,7 @@ class Style:
     def hole(self, prefix: str, suffix: str) -> Hole:
         if self.anchor_lines is not None:
             snapshot = Snapshot(Document("", UNKNOWN, prefix), len(prefix))
-            anchor = find_anchor(Site(snapshot, None), self.anchor_lines)
+            anchor = find_anchor(CursorContext(snapshot, None), self.anchor_lines)
         elif self.heal:
             # Only the tail is healed. It starts where tokenizers split anyway.
             start = max(len(prefix) - SEAM_CHARS, 0)

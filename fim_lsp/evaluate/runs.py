@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, RootModel
 
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.rows import Data, R, choose, parse_row
+from fim_lsp.evaluate.datasets.rows import Data, R, choose, parse_row
 
 Benchmark = Literal["humaneval", "real-fim", "left-to-right"]
 

@@ -9,8 +9,8 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from fim_lsp.common import common_end, common_start
-from fim_lsp.suggest.snapshot import Document
 from fim_lsp.syntax.languages import find_language
+from fim_lsp.workspace.documents import Document
 
 BOM = "\ufeff"
 # Each position encoding's codec, and the bytes in one of its units.

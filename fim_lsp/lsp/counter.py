@@ -7,8 +7,9 @@ from collections import defaultdict
 from fim_lsp.common import common_start
 from fim_lsp.errors import UserError
 from fim_lsp.stats import Tally, add_to_stats
-from fim_lsp.suggest.snapshot import Document, Outcome
+from fim_lsp.suggest.outcome import Outcome
 from fim_lsp.syntax.closers import CLOSERS
+from fim_lsp.workspace.documents import Document
 
 SAVE_AFTER_SECONDS = 10
 log = logging.getLogger("fim_lsp")

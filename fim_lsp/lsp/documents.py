@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from lsprotocol import types
 
 from fim_lsp.lsp.buffer import Buffer, OutOfStep
-from fim_lsp.suggest.snapshot import Document
+from fim_lsp.workspace.documents import Document
 
 
 class Documents:

@@ -15,8 +15,8 @@ from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer
 from fim_lsp.lsp.status import STATUS
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.snapshot import Document, Edit
 from fim_lsp.syntax.languages import UNKNOWN
+from fim_lsp.workspace.documents import Document, Edit
 
 Trigger = types.InlineCompletionTriggerKind
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from fim_lsp.engine.tracebacks import frames, summary
+from fim_lsp.engine.ipc.tracebacks import frames, summary
 
 log = logging.getLogger("fim_lsp")
 

@@ -5,7 +5,7 @@ import re
 from lsprotocol import types
 
 from fim_lsp.lsp.buffer import Buffer
-from fim_lsp.suggest.snapshot import Edit
+from fim_lsp.workspace.documents import Edit
 
 LABEL_CHARS = 60
 

@@ -9,7 +9,8 @@ from typing import TypeVar
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from fim_lsp.engine.process import EngineProcess
+from fim_lsp.context.project import Project
+from fim_lsp.engine.client.process import EngineProcess
 from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer, path_of
 from fim_lsp.lsp.configuration import Configuration
@@ -19,10 +20,9 @@ from fim_lsp.lsp.faults import fault_message, log_fault
 from fim_lsp.lsp.reasons import NOT_OPEN, UNCERTAIN_CURSOR, Reason, out_of_step
 from fim_lsp.lsp.status import Status
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.project import Project
-from fim_lsp.suggest.reasons import REASONS
-from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
+from fim_lsp.suggest.outcome import REASONS, Outcome
 from fim_lsp.suggest.suggester import Suggester
+from fim_lsp.workspace.documents import Document, Edit, Snapshot
 
 T = TypeVar("T")
 

@@ -9,23 +9,30 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.project import GatedContext, Project
+from fim_lsp.context.thread import off_loop, until_cancelled
+from fim_lsp.context.window import (
+    LONG_TAIL_BYTES,
+    PromptWindow,
+    PromptWindows,
+    affordable,
+    chars,
+    new_window,
+)
 from fim_lsp.engine.interface import Answer, Candidate, Engine, Task, Usage
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.by_hand import find_alternatives
-from fim_lsp.suggest.names import finish_name
-from fim_lsp.suggest.offer import Offer
+from fim_lsp.suggest.completion.invoked import find_alternatives
+from fim_lsp.suggest.completion.names import finish_name
+from fim_lsp.suggest.completion.offer import Offer
+from fim_lsp.suggest.outcome import Dropped, Outcome
 from fim_lsp.suggest.postprocess.filters import cut_at_marker
 from fim_lsp.suggest.postprocess.fit import Fit, fit
-from fim_lsp.suggest.project import GatedSite, Project
-from fim_lsp.suggest.reasons import Dropped
-from fim_lsp.suggest.site import Site
-from fim_lsp.suggest.snapshot import Document, Edit, Outcome, Snapshot
-from fim_lsp.suggest.window import LONG_TAIL_BYTES, Pin, Pins, affordable, chars, new_pin
-from fim_lsp.suggest.worker import off_loop, until_cancelled
+from fim_lsp.syntax.check import Soundness
 from fim_lsp.syntax.excerpts import Excerpts
-from fim_lsp.syntax.soundness import Soundness
+from fim_lsp.workspace.documents import Document, Edit, Snapshot
 
 # A shorter suggestion is no quicker to accept than to type, unless it also says that the line ends.
 MIN_CHARS = 2
@@ -42,7 +49,7 @@ class Withdrawn(Exception):
 class _Prompt(NamedTuple):
     hole: Hole
     document: Document
-    pin: Pin
+    window: PromptWindow
 
 
 class Suggester:
@@ -50,9 +57,9 @@ class Suggester:
         self._engine, self._settings, self._project = engine, settings, project
         project.gate.settings = settings
         self._excerpts = Excerpts()
-        self._pins = Pins()
+        self._windows = PromptWindows()
         # The wide window that idle time is reading.
-        self._widening = Pins()
+        self._widening = PromptWindows()
         self._offers: list[Offer] = []
         self._idle_work: asyncio.Task[None] | None = None
         self._last: _Prompt | None = None
@@ -67,18 +74,18 @@ class Suggester:
             return await self._extend_selection(snapshot, snapshot.selected)
         if not snapshot.invoked and (edit := await self._type_through(snapshot)):
             basis = self._offered_from
-            if basis and self._project.allows(basis.document, basis.pin.surroundings):
+            if basis and self._project.allows(basis.document, basis.window.surroundings):
                 return Outcome("typed-through", (edit,))
             self._offers = []
         reason = self._project.refusal(snapshot.document)
         if reason := reason or (None if snapshot.invoked else self._quiet(snapshot)):
             return Outcome(reason)
         self.rest()
-        (site, gated), usage = await off_loop(self._sites, snapshot), Usage()
+        (context, gated), usage = await off_loop(self._contexts, snapshot), Usage()
         try:
-            ask = self._ask_by_hand if snapshot.invoked else self._ask_while_typing
+            ask = self._ask_invoked if snapshot.invoked else self._ask_while_typing
             offers: dict[Edit, Offer] = {}
-            for offer in (Offer.of(found, site) for found in await ask(site, gated, usage)):
+            for offer in (Offer.of(found, context) for found in await ask(context, gated, usage)):
                 if (edit := offer.edit(snapshot)) and len(offers) < self._settings.alternatives:
                     offers.setdefault(edit, offer)
             if not offers:
@@ -89,10 +96,10 @@ class Suggester:
         except Withdrawn:
             return await self.suggest(snapshot)
         except Dropped as dropped:
-            self._start_idle(snapshot, self._use_idle_time(site, gated, None))
+            self._start_idle(snapshot, self._use_idle_time(context, gated, None))
             return Outcome(dropped.reason, usage=usage)
         self._offers, self._offered_from = list(offers.values()), self._last
-        self._start_idle(snapshot, self._use_idle_time(site, gated, self._offers[0]))
+        self._start_idle(snapshot, self._use_idle_time(context, gated, self._offers[0]))
         return Outcome("offered", tuple(offers), usage)
 
     def warm(self, document: Document, cursor: int | None) -> None:
@@ -103,14 +110,14 @@ class Suggester:
 
         async def work() -> None:
             await asyncio.sleep(PAUSE_SECONDS)
-            site, gated = await off_loop(self._sites, snapshot)
+            context, gated = await off_loop(self._contexts, snapshot)
             edited = document.edited_at is not None
             if cursor is not None and self._project.gate.may_read_ahead(document.uri, edited):
                 with suppress(UserError, Withdrawn):
                     await self._engine.ready()
-                    pin = await self._pin_now(gated)
-                    await self._run(Task(pin.hole(gated), background=True), document, pin)
-                    await self._use_idle_time(site, gated, None)
+                    window = await self._window_now(gated)
+                    await self._run(Task(window.hole(gated), background=True), document, window)
+                    await self._use_idle_time(context, gated, None)
 
         on_offer = any(offer.edit(snapshot) for offer in self._offers)
         if not on_offer and not self._project.refusal(document):
@@ -123,7 +130,7 @@ class Suggester:
     def forget(self, uri: str) -> None:
         if self._idle_work and self._idle_work.get_name() == uri:
             self.rest()
-        self._pins.forget(uri)
+        self._windows.forget(uri)
         self._widening.forget(uri)
         self._excerpts.forget(uri)
         self._project.gate.forget(uri)
@@ -133,16 +140,16 @@ class Suggester:
         self.rest()
         with suppress(Withdrawn):
             if self._last:
-                hole, document, pin = self._last
-                return (await self._run(Task(hole, show_prompt=True), document, pin)).prompt
+                hole, document, window = self._last
+                return (await self._run(Task(hole, show_prompt=True), document, window)).prompt
         return ""
 
-    async def _run(self, task: Task, document: Document, pin: Pin) -> Answer:
+    async def _run(self, task: Task, document: Document, window: PromptWindow) -> Answer:
         """The one way to the engine. The rules may have changed since the window was pinned."""
         await self._engine.ready()
-        if not self._project.allows(document, pin.surroundings):
-            self._pins.forget(pin.uri)
-            self._widening.forget(pin.uri)
+        if not self._project.allows(document, window.surroundings):
+            self._windows.forget(window.uri)
+            self._widening.forget(window.uri)
             self._offers = []
             raise Withdrawn
         return await self._engine.run(task)
@@ -158,15 +165,15 @@ class Suggester:
             return "deleting"
         return None if self._engine.info else "loading"
 
-    def _site(self, snapshot: Snapshot) -> Site:
+    def _context(self, snapshot: Snapshot) -> CursorContext:
         document = snapshot.document
         excerpt = self._excerpts.at(document.uri, document.language, document.text, snapshot.cursor)
-        return Site(snapshot, excerpt)
+        return CursorContext(snapshot, excerpt)
 
-    def _sites(self, snapshot: Snapshot) -> tuple[Site, GatedSite]:
-        site = self._site(snapshot)
-        site.reach()  # It scans the excerpt once, which is better done in this thread.
-        return site, self._project.gated(site)
+    def _contexts(self, snapshot: Snapshot) -> tuple[CursorContext, GatedContext]:
+        context = self._context(snapshot)
+        context.stop_condition()  # It scans the excerpt once, which is better done in this thread.
+        return context, self._project.gated(context)
 
     async def _type_through(self, snapshot: Snapshot) -> Edit | None:
         for offer in () if snapshot.deleting else self._offers:
@@ -174,7 +181,7 @@ class Suggester:
                 # What was typed may have mended the file, which the rest must not break again.
                 if offer.fit.sound and offer.fit.soundness >= Soundness.CLEAN:
                     return edit
-                now = await off_loop(lambda: self._site(snapshot).check.verdict())
+                now = await off_loop(lambda: self._context(snapshot).check.verdict())
                 return None if now.soundness > offer.fit.soundness else edit
         return None
 
@@ -190,94 +197,102 @@ class Suggester:
             outcome, edits=edits, reason="menu" if outcome.edits and not edits else outcome.reason
         )
 
-    def _typing_task(self, site: Site, pin: Pin, gated: GatedSite) -> Task:
+    def _typing_task(
+        self, context: CursorContext, window: PromptWindow, gated: GatedContext
+    ) -> Task:
         return Task(
-            pin.hole(gated),
-            site.reach(),
+            window.hole(gated),
+            context.stop_condition(),
             self._settings.max_tokens,
             confidence=0.73 - 0.6 * self._settings.eagerness,
             # A wrong end spoils a right start, and the rest is offered after accepting anyway.
             further_confidence=0.93 - 0.56 * self._settings.eagerness,
             deadline_ms=self._settings.latency_ms,
-            drafts="" if self._settings.endpoint else self._drafts(site),
+            drafts="" if self._settings.endpoint else self._drafts(context),
         )
 
-    def _drafts(self, site: Site) -> str:
+    def _drafts(self, context: CursorContext) -> str:
         """The last suggestions, and how this line's end goes on elsewhere in the open files."""
-        own = (offer for offer in self._offers if offer.uri == site.snapshot.document.uri)
+        own = (offer for offer in self._offers if offer.uri == context.snapshot.document.uri)
         last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in own)
-        return self._project.continuations(site) + last
+        return self._project.continuations(context) + last
 
-    async def _ask_while_typing(self, site: Site, gated: GatedSite, usage: Usage) -> list[Fit]:
-        pin = await self._pin_now(gated)
-        task = self._typing_task(site, pin, gated)
-        answer = (await self._decode(site, pin, usage, task))[0]
-        return [await off_loop(lambda: fit(finish_name(answer, site, task.confidence), site))]
+    async def _ask_while_typing(
+        self, context: CursorContext, gated: GatedContext, usage: Usage
+    ) -> list[Fit]:
+        window = await self._window_now(gated)
+        task = self._typing_task(context, window, gated)
+        answer = (await self._decode(context, window, usage, task))[0]
+        return [await off_loop(lambda: fit(finish_name(answer, context, task.confidence), context))]
 
-    async def _ask_by_hand(self, site: Site, gated: GatedSite, usage: Usage) -> list[Fit]:
+    async def _ask_invoked(
+        self, context: CursorContext, gated: GatedContext, usage: Usage
+    ) -> list[Fit]:
         await self._engine.ready()
-        pin = self._pins.follow(gated, self._settings.anchor_lines)
-        if not pin or not self._project.is_current(pin.surroundings, gated):
-            pin = await self._wide_pin(gated)
-        self._pins.keep(pin)
+        window = self._windows.follow(gated, self._settings.anchor_lines)
+        if not window or not self._project.is_current(window.surroundings, gated):
+            window = await self._wide_window(gated)
+        self._windows.keep(window)
         most, count = self._settings.max_tokens, self._settings.alternatives
-        task = Task(pin.hole(gated), site.reach(), most, candidates=count)
-        return await find_alternatives(task, site, partial(self._decode, site, pin, usage))
+        task = Task(window.hole(gated), context.stop_condition(), most, candidates=count)
+        return await find_alternatives(task, context, partial(self._decode, context, window, usage))
 
     async def _decode(
-        self, site: Site, pin: Pin, total: Usage, task: Task
+        self, context: CursorContext, window: PromptWindow, total: Usage, task: Task
     ) -> tuple[Candidate, ...]:
-        document = site.snapshot.document
-        self._last = _Prompt(task.hole, document, pin)
-        answer = await self._run(task, document, pin)
+        document = context.snapshot.document
+        self._last = _Prompt(task.hole, document, window)
+        answer = await self._run(task, document, window)
         total.add(answer.usage)
         family = (await self._engine.ready()).family
         return tuple(cut_at_marker(candidate, family) for candidate in answer.candidates)
 
-    async def _pin_now(self, site: GatedSite) -> Pin:
+    async def _window_now(self, context: GatedContext) -> PromptWindow:
         """The window that is warm, or a small one."""
         info = self._engine.info or await self._engine.ready()
-        pin = self._pins.follow(site, self._settings.anchor_lines)
+        window = self._windows.follow(context, self._settings.anchor_lines)
         size = affordable(self._settings, info, wide=False)
-        pin = pin or await off_loop(new_pin, site, self._settings, size, None)
-        self._pins.keep(pin)
-        return pin
+        window = window or await off_loop(new_window, context, self._settings, size, None)
+        self._windows.keep(window)
+        return window
 
-    async def _wide_pin(self, site: GatedSite) -> Pin:
+    async def _wide_window(self, context: GatedContext) -> PromptWindow:
         size = affordable(self._settings, await self._engine.ready(), wide=True)
         room = chars(size.passages) if self._settings.project_context else 0
-        surroundings = await self._project.surroundings(site, room)
-        return await asyncio.to_thread(new_pin, site, self._settings, size, surroundings)
+        surroundings = await self._project.surroundings(context, room)
+        return await asyncio.to_thread(new_window, context, self._settings, size, surroundings)
 
-    async def _use_idle_time(self, site: Site, gated: GatedSite, offer: Offer | None) -> None:
+    async def _use_idle_time(
+        self, context: CursorContext, gated: GatedContext, offer: Offer | None
+    ) -> None:
         with suppress(UserError, Withdrawn):
-            snapshot, lines = site.snapshot, self._settings.anchor_lines
-            pin = self._pins.follow(gated, lines)
-            if pin and offer:
-                await self._prefetch(site, offer, pin)
+            snapshot, lines = context.snapshot, self._settings.anchor_lines
+            window = self._windows.follow(gated, lines)
+            if window and offer:
+                await self._prefetch(context, offer, window)
             while (left := self._asked_at + PAUSE_SECONDS - time.monotonic()) > 0:
                 await asyncio.sleep(left)
             uri, text = snapshot.document.uri, snapshot.document.text
             await until_cancelled(partial(self._excerpts.refresh, uri, text, snapshot.cursor))
-            site, gated = await off_loop(self._sites, snapshot)
-            better = self._pins.follow(gated, lines, LONG_TAIL_BYTES)
+            context, gated = await off_loop(self._contexts, snapshot)
+            better = self._windows.follow(gated, lines, LONG_TAIL_BYTES)
             if not better or not self._project.is_current(better.surroundings, gated):
                 # The same one is taken up after every key, until it is warm.
                 better = self._widening.follow(gated, lines, LONG_TAIL_BYTES)
-                better = better or await self._wide_pin(gated)
+                better = better or await self._wide_window(gated)
                 self._widening.keep(better)
-            if better is not pin:
+            if better is not window:
                 task = Task(better.hole(gated), background=True)
-                await self._run(task, site.snapshot.document, better)
-                self._pins.keep(better)
+                await self._run(task, context.snapshot.document, better)
+                self._windows.keep(better)
                 self._widening.forget(better.uri)
 
-    async def _prefetch(self, site: Site, offer: Offer, pin: Pin) -> None:
+    async def _prefetch(self, context: CursorContext, offer: Offer, window: PromptWindow) -> None:
         """The engine remembers its results, so the request after accepting finds them there."""
-        ends_line = offer.fit.whole and not site.rest.strip()
+        ends_line = offer.fit.whole and not context.rest.strip()
         written = offer.middle + "\n" if ends_line else offer.fit.text
         await asyncio.sleep(0)  # The reply goes out first.
-        then = site.after_writing(written, offer.middle[len(written) :])
-        task = self._typing_task(then, pin, self._project.gated(then))
+        then = context.after_writing(written, offer.middle[len(written) :])
+        task = self._typing_task(then, window, self._project.gated(then))
         task = replace(task, deadline_ms=None, background=True)
-        await self._run(task, then.snapshot.document, pin)
+        await self._run(task, then.snapshot.document, window)

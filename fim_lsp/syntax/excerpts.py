@@ -16,7 +16,7 @@ NEAREST_CUT_CHARS = 100
 MAX_TYPED_CHARS = 2000
 # A longer excerpt is not worth its time, and the text around the cursor stands in for it.
 MAX_EXCERPT_BYTES = 100_000
-WINDOW_CHARS = 8000
+NEARBY_CHARS = 8000
 # Up to this size a file is parsed again at each new place; a larger one only in idle time.
 QUICK_BYTES = 20_000
 # A tree takes some forty times the memory of its text.
@@ -37,16 +37,16 @@ class Excerpt:
     tree: Parsed | None = None
 
 
-def window(language: Language, text: str, cursor: int) -> Excerpt:
+def nearby(language: Language, text: str, cursor: int) -> Excerpt:
     """For want of a tree: from and to a line at the top level, or else any line."""
     before, after = (
-        text[max(0, cursor - WINDOW_CHARS) : cursor],
-        text[cursor : cursor + WINDOW_CHARS],
+        text[max(0, cursor - NEARBY_CHARS) : cursor],
+        text[cursor : cursor + NEARBY_CHARS],
     )
-    if cursor > WINDOW_CHARS:
+    if cursor > NEARBY_CHARS:
         start = _TOP_LEVEL.search(before) or re.search("\n", before)
         before = before[start.end() :] if start else before[-MAX_TYPED_CHARS:]
-    if len(text) > cursor + WINDOW_CHARS:
+    if len(text) > cursor + NEARBY_CHARS:
         ends = [found.start() + 1 for found in _TOP_LEVEL.finditer(after)]
         after = after[: ends[-1] if ends else after.rfind("\n") + 1 or MAX_TYPED_CHARS]
     return Excerpt(language, before, after)
@@ -75,7 +75,7 @@ class _Pruned:
         if not (text.startswith(self.head) and text.endswith(self.tail)):
             return None
         if not self.short:
-            return window(tree.language, text, cursor)
+            return nearby(tree.language, text, cursor)
         before, after = self.short[0] + text[start:cursor], text[cursor:end] + self.short[1]
         return Excerpt(tree.language, before, after, tree)
 
@@ -111,7 +111,7 @@ def _parse(
     tree = old.edited(source).reparsed(give_up) if old else parse(language, source, None, give_up)
     line_end = text.find("\n", cursor) % (len(text) + 1)
     faults = find_faults(tree) if tree else []
-    if not tree or not (missing := _missing_quote(window(language, text, line_end), bool(faults))):
+    if not tree or not (missing := _missing_quote(nearby(language, text, line_end), bool(faults))):
         return tree
     closed = tree.edited(to_bytes(text[:line_end] + missing + text[line_end:])).reparsed(give_up)
     if closed and _extent(find_faults(closed)) <= _extent(faults):
@@ -188,7 +188,7 @@ class Excerpts:
             key, text, cursor = key + _EMBEDDED, text[start:end], cursor - start
         entry = self._entries.get(key)
         if not language.grammar or len(text) > MAX_BYTES or (key in self._entries and not entry):
-            return window(language, text, cursor)
+            return nearby(language, text, cursor)
         old = None
         if entry and entry.tree.language is language:
             if excerpt := entry.excerpt(text, cursor):
@@ -197,7 +197,7 @@ class Excerpts:
             # In one step, all that lies between the last place and this one would count as changed.
             old = entry.tree.edited(to_bytes(entry.text))
         self._keep(key, entry := _entry_at(language, text, cursor, old))
-        return (entry and entry.excerpt(text, cursor)) or window(language, text, cursor)
+        return (entry and entry.excerpt(text, cursor)) or nearby(language, text, cursor)
 
     def refresh(self, key: str, text: str, cursor: int, unwanted: Callable[[], bool]) -> None:
         """Parses all that was typed since. It is for idle time, and stops when `unwanted`."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from fim_lsp.syntax.reach import depth, opens_block
+from fim_lsp.syntax.stopping import depth, opens_block
 from fim_lsp.syntax.trees import Parsed
 
 # Imports stand at the top, and a header within this many characters of its body.

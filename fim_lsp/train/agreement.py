@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from transformers import PreTrainedModel
 
-from fim_lsp.engine.context import Context, default_threads
-from fim_lsp.engine.likelihood import Reader
+from fim_lsp.engine.llama.context import Context, default_threads
+from fim_lsp.engine.llama.likelihood import Reader
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fim_lsp.errors import UserError
+from fim_lsp.evaluate.datasets.sources import explain_left_out
 from fim_lsp.evaluate.folder import Folder, Source
-from fim_lsp.evaluate.sources import explain_left_out
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from fim_lsp.evaluate.plots import COLOURS
+from fim_lsp.evaluate.report.plots import COLOURS
 from fim_lsp.train.loop import Point
 
 

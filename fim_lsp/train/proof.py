@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fim_lsp.engine.interface import EngineOptions
-from fim_lsp.engine.sampling import Sampling
+from fim_lsp.engine.llama.sampling import Sampling
 from fim_lsp.evaluate.model import RawModel, Score
 from fim_lsp.evaluate.prompts import Style
 from fim_lsp.evaluate.stats import Estimate, Ratio

@@ -9,9 +9,9 @@ from random import Random
 from typing import NamedTuple
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.build import Counts, mine
+from fim_lsp.evaluate.datasets.build import Counts, mine
+from fim_lsp.evaluate.datasets.history import History
 from fim_lsp.evaluate.folder import Source, plain
-from fim_lsp.evaluate.history import History
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.train.corpus import Corpus
 

@@ -14,7 +14,7 @@ from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.lsp.buffer import path_of
 from fim_lsp.settings import Settings
 from fim_lsp.stats import Tally, add_to_stats
-from fim_lsp.suggest.snapshot import Edit
+from fim_lsp.workspace.documents import Edit
 from tests.cli.test_complete import run
 from tests.suggest.scripted import snapshot
 from tests.train.test_data import write

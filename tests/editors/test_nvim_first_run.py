@@ -7,7 +7,7 @@ import pytest
 
 from tests.editors.nvim_editor import ROOT, STARTER, VERSIONS, neovim, other_plugin, plugin
 from tests.editors.nvim_snippets import paints
-from tests.remote.servers import llama_server
+from tests.engine.remote.servers import llama_server
 
 PACK = "vim.pack.add({{ '{url}' }}, {{ confirm = false }}) require('fim-lsp').setup({options})"
 LAZY = """

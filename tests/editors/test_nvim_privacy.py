@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.context.test_project import write
 from tests.editors.nvim_editor import VERSIONS, neovim, plugin
-from tests.suggest.test_project import write
 from tests.workspace.endpoint import recording
 
 

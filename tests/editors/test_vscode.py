@@ -13,8 +13,8 @@ import pytest
 from fim_lsp.settings import Settings
 from tests.editors.vscode_hub import Hub
 from tests.editors.vscode_server import EXTENSION, CodeServer, missing_tool, until, write_json
+from tests.engine.remote.servers import llama_server
 from tests.lsp.client import engines
-from tests.remote.servers import llama_server
 from tests.tools import missing
 from tests.workspace.endpoint import recording
 

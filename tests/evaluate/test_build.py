@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate import extras
-from fim_lsp.evaluate.hunks import examples
+from fim_lsp.evaluate.datasets.hunks import examples
 from tests.evaluate.conftest import figures, invoke
 
 OLD = "".join(f"value_{i} = {i}\n" for i in range(10))

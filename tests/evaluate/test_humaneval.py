@@ -3,12 +3,12 @@ import gzip
 import pytest
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate import humaneval
-from fim_lsp.evaluate.humaneval import Filler, Filling
+from fim_lsp.evaluate.benchmarks import humaneval
+from fim_lsp.evaluate.benchmarks.humaneval import Filler, Filling
+from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
 from fim_lsp.evaluate.model import Middle
+from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.runs import Plan
-from fim_lsp.evaluate.sandbox import Sandbox
-from fim_lsp.evaluate.summary import summarize
 from tests.evaluate.conftest import figures, invoke, quiet, write_rows
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from fim_lsp.engine.context import Run
-from fim_lsp.engine.sampling import Sampling, draw, sample
+from fim_lsp.engine.llama.context import Run
+from fim_lsp.engine.llama.sampling import Sampling, draw, sample
 from fim_lsp.engine.weights import Weights
 from fim_lsp.evaluate.prompts import Style, cut_around
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate import real_fim
+from fim_lsp.evaluate.benchmarks import real_fim
 
 ROW = {"prompt": "a\u2028\n", "canonical_solution": "é\n", "suffix": "c\n", "timestamp": 1}
 LINE = json.dumps(ROW, ensure_ascii=False).encode() + b"\n"

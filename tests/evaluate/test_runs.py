@@ -4,9 +4,9 @@ import pytest
 from pydantic import BaseModel
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.rows import Data
+from fim_lsp.evaluate.datasets.rows import Data
+from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.runs import Plan, Result
-from fim_lsp.evaluate.summary import summarize
 from tests.evaluate.conftest import quiet
 
 

@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate import sandbox as module
-from fim_lsp.evaluate.sandbox import Sandbox
+from fim_lsp.evaluate.benchmarks import sandbox as module
+from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from fim_lsp.evaluate.rows import choose
+from fim_lsp.evaluate.datasets.rows import choose
 from fim_lsp.evaluate.stats import Ratio, pass_at_k
 
 

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from fim_lsp.engine import stall
 from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
+from fim_lsp.engine.ipc import stall
 
 TICK_SECONDS = 0.2
 
@@ -82,9 +82,9 @@ class Model:
 def install():
     stall.TICK_SECONDS = TICK_SECONDS
     if "fim_lsp.engine.worker" in sys.orig_argv:
-        from fim_lsp.engine import watchdog
+        from fim_lsp.engine.daemon import watchdog
 
         watchdog.WORKING = stall.Patience(watchdog.WORKING.blocked, busy=15)
-        sys.modules["fim_lsp.engine.offload"] = SimpleNamespace(load_where_it_fits=Model)
+        sys.modules["fim_lsp.engine.llama.offload"] = SimpleNamespace(load_where_it_fits=Model)
         with open(os.environ["FAULTY_STARTS"], "a") as starts:
             starts.write(f"{sys.orig_argv[-1]}\n")

@@ -12,11 +12,11 @@ from tempfile import mkdtemp
 import psutil
 import pytest
 
-from fim_lsp.engine.log import MAX_BYTES
+from fim_lsp.engine.ipc.log import MAX_BYTES
+from tests.engine.remote.faulty import serving
 from tests.lsp.client import WAIT, Client, engines, until
 from tests.lsp.faulty_engine import TICK_SECONDS
 from tests.lsp.test_process import gone
-from tests.remote.faulty import serving
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from fim_lsp.engine.process import MAX_DEATHS
+from fim_lsp.engine.client.process import MAX_DEATHS
 from tests.lsp.client import AUTOMATIC, CANCELLED, WAIT, Client, until
 
 ADD = "def add(a, b):\n    retu▮\n"

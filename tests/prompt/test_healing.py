@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fim_lsp.engine import healing
+from fim_lsp.engine.decode import healing
 from fim_lsp.engine.interface import Task
 from fim_lsp.engine.remote.text import Lexicon
 from fim_lsp.prompt.families import FAMILIES

@@ -4,12 +4,12 @@ import asyncio
 from pathlib import Path
 from unittest.mock import patch
 
+from fim_lsp.context.project import Project
 from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.project import Project
-from fim_lsp.suggest.snapshot import Document, Snapshot
 from fim_lsp.suggest.suggester import Suggester
 from fim_lsp.syntax.languages import find_language
+from fim_lsp.workspace.documents import Document, Snapshot
 
 CURSOR = "▮"
 
@@ -38,7 +38,7 @@ class Scripted:
 
     def _write(self, answer, task):
         for length in range(len(answer.text) + 1):
-            if reached := task.reach.end(answer.text[:length]):
+            if reached := task.stop.end(answer.text[:length]):
                 text = answer.text[: reached[0]]
                 return Candidate(text, reached[1], answer.log_probability, answer.tokens)
         return answer

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from fim_lsp.syntax import excerpts, soundness, trees
+from fim_lsp.syntax import check, excerpts, trees
 from fim_lsp.syntax.excerpts import Excerpts
 from fim_lsp.syntax.faults import find_faults
 from fim_lsp.syntax.languages import language_named
@@ -30,7 +30,7 @@ def parses(monkeypatch):
         seen.append((len(source), threading.current_thread() is threading.main_thread()))
         return parse(language, source, *more, **options)
 
-    for module in (trees, excerpts, soundness):
+    for module in (trees, excerpts, check):
         monkeypatch.setattr(module, "parse", counted)
     monkeypatch.setattr(trees, "MAX_SECONDS", 60)
     return seen
@@ -62,7 +62,7 @@ def test_only_the_first_key_parses_a_large_file(text, marks, parses):
             text, cursor = text[:cursor] + key + text[cursor:], cursor + 1
             excerpt = kept.at("key", language, text, cursor)
             assert len(excerpt.before + excerpt.after) < 3000
-        assert soundness.SyntaxCheck(excerpt).is_sound()
+        assert check.SyntaxCheck(excerpt).is_sound()
     assert max(size for size, _ in parses) < 3000
 
 

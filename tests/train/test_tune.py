@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.cli.test_complete import run
-from tests.remote.servers import free_port
+from tests.engine.remote.servers import free_port
 from tests.tools import needs_module
 from tests.train.test_data import write
 

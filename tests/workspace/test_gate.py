@@ -7,15 +7,15 @@ from dataclasses import replace
 import pytest
 
 from fim_lsp.bench.run import source_files, stretches_without_secrets
+from fim_lsp.context.project import Project
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder
 from fim_lsp.settings import Settings
-from fim_lsp.suggest.files import read_document
-from fim_lsp.suggest.project import Project
 from fim_lsp.suggest.suggester import Suggester
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
+from fim_lsp.workspace.files import read_document
+from tests.context.test_project import context, write
 from tests.suggest.scripted import Scripted, ask, snapshot
-from tests.suggest.test_project import context, write
 from tests.workspace.fakes import PASSWORD, PEM, PEM_LINES, leaked
 
 CANARY = "def canary(invoice): return invoice.total + canary_tax\n"

@@ -9,8 +9,8 @@ import pytest
 
 from fim_lsp.suggest.suggester import PAUSE_SECONDS
 from fim_lsp.text.masks import MASK
+from tests.context.test_project import write
 from tests.lsp.client import AUTOMATIC, INVOKED, Client, until
-from tests.suggest.test_project import write
 from tests.workspace.endpoint import recording
 from tests.workspace.fakes import GITHUB, PASSWORD, PEM, PEM_LINES, leaked
 

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
-from fim_lsp.engine.beams import decode_beams
-from fim_lsp.engine.greedy import decode_greedily
-from fim_lsp.engine.healing import heal
+from fim_lsp.engine.decode.beams import decode_beams
+from fim_lsp.engine.decode.greedy import decode_greedily
+from fim_lsp.engine.decode.healing import heal
+from fim_lsp.engine.decode.model import Tokens
 from fim_lsp.engine.interface import Answer, Candidate, ModelInfo, Task, Usage
 from fim_lsp.engine.notices import instruct_notice
-from fim_lsp.engine.odds import Tokens
 from fim_lsp.engine.remote.dialects import Json, dialect_of
-from fim_lsp.engine.remote.forecast import Forecast, Network, chunks
+from fim_lsp.engine.remote.logprobs import LogprobCache, Network, chunks
 from fim_lsp.engine.remote.server import Server
 from fim_lsp.engine.remote.text import Lexicon, loose_ends, masked, unmasked
 from fim_lsp.errors import UserError
@@ -34,7 +34,7 @@ TIMED_LINES = 12
 
 
 @dataclass(frozen=True)
-class _Odds:
+class _SparseDistribution:
     """Tokens that the server did not name have no chance."""
 
     lexicon: Lexicon
@@ -48,16 +48,18 @@ class _Odds:
 
 
 @dataclass(frozen=True)
-class _Oracle:
+class _Continuation:
     lexicon: Lexicon
     prompt: list[int]
     ask: Callable[[str], dict[str, float]]
 
-    def after(self, answer: Tokens, draft: object = None) -> _Odds:
+    def after(self, answer: Tokens, draft: object = None) -> _SparseDistribution:
         named = self.ask(self.lexicon.spell([*self.prompt, *answer]))
-        return _Odds(self.lexicon, {self.lexicon.learn(text): p for text, p in named.items()})
+        return _SparseDistribution(
+            self.lexicon, {self.lexicon.learn(text): p for text, p in named.items()}
+        )
 
-    def after_each(self, answers: Sequence[Tokens]) -> list[_Odds]:
+    def after_each(self, answers: Sequence[Tokens]) -> list[_SparseDistribution]:
         return [self.after(answer) for answer in answers]
 
 
@@ -67,24 +69,24 @@ class RemoteModel:
         network.start(self._connect(name)).result()
         stream = partial(chunks, self._server, self._dialect, self._name)
         tokens = math.ceil(max(REQUEST_MS, self._round_trip_ms) / self.info.answer_token_ms)
-        self._forecast = Forecast(network, stream, min(tokens, MAX_REQUEST_TOKENS))
+        self._logprobs = LogprobCache(network, stream, min(tokens, MAX_REQUEST_TOKENS))
 
-    def release(self, window: int) -> None:
-        """It has one window, and ends with it."""
+    def release(self, client: int) -> None:
+        """It has one client, and ends with it."""
 
-    def run(self, task: Task, interrupted: Callable[[], bool] = bool, window: int = 0) -> Answer:
+    def run(self, task: Task, interrupted: Callable[[], bool] = bool, client: int = 0) -> Answer:
         start, usage = time.perf_counter(), Usage()
         hole, has_mask = masked(task.hole)
         frame, typed = hole.frame, hole.tail
         sizes = frame.budget.head, frame.budget.suffix, frame.budget.passages
         frame = replace(frame, budget=Budget(*(BYTES_PER_TOKEN * n for n in sizes)), heal=False)
 
-        def oracle(pending: str) -> _Oracle:
+        def oracle(pending: str) -> _Continuation:
             prompt = self._encoder.encode(Hole(frame, typed.removesuffix(pending)))
-            return _Oracle(self._lexicon, prompt.tokens, ask)
+            return _Continuation(self._lexicon, prompt.tokens, ask)
 
         def ask(text: str) -> dict[str, float]:
-            return self._forecast.after(text, frame, usage, interrupted)
+            return self._logprobs.after(text, frame, usage, interrupted)
 
         if task.show_prompt:
             return Answer((), usage, self._lexicon.spell(oracle("").prompt))

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from functools import cache
 
+from fim_lsp.context.cursor import CursorContext
 from fim_lsp.engine.interface import FINISHED, Candidate
 from fim_lsp.prompt.families import markers_of
-from fim_lsp.suggest.reasons import Dropped
-from fim_lsp.suggest.site import Site
-from fim_lsp.syntax.reach import depth, indentation, opens_block
+from fim_lsp.suggest.outcome import Dropped
+from fim_lsp.syntax.stopping import depth, indentation, opens_block
 
 # Half a character, or one that a terminal would act on.
 _UNPRINTABLE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x7f]")
@@ -20,7 +20,7 @@ _FENCE = re.compile(r"(^|\n)[ \t]*```")
 _ENDS_A_STATEMENT = re.compile(r"""[\w)\]}"';]$""")
 
 
-def unify_line_ends(answer: Candidate, site: Site) -> Candidate:
+def unify_line_ends(answer: Candidate, context: CursorContext) -> Candidate:
     return replace(answer, text=re.sub(r"\r+\n?", "\n", answer.text.rstrip("\r")))
 
 
@@ -35,47 +35,47 @@ def cut_at_marker(answer: Candidate, family: str) -> Candidate:
     return replace(answer, text=answer.text[: found.start()], end="eot") if found else answer
 
 
-def cut_at_unprintable(answer: Candidate, site: Site) -> Candidate:
+def cut_at_unprintable(answer: Candidate, context: CursorContext) -> Candidate:
     found = _UNPRINTABLE.search(answer.text)
     if not found:
         return answer
     return replace(answer, text=answer.text[: found.start()], end="unsure", beyond="")
 
 
-def drop_chat(answer: Candidate, site: Site) -> Candidate:
-    if _CHAT.match(answer.text + answer.beyond) and not site.check.is_text(answer.text, 0):
+def drop_chat(answer: Candidate, context: CursorContext) -> Candidate:
+    if _CHAT.match(answer.text + answer.beyond) and not context.check.is_text(answer.text, 0):
         raise Dropped("chat")
     fence = _FENCE.search(answer.text)
-    if not fence or site.check.is_text(answer.text.replace("`", "x"), fence.end() - 1):
+    if not fence or context.check.is_text(answer.text.replace("`", "x"), fence.end() - 1):
         return answer
     if not fence.start():
         raise Dropped("chat")
     return replace(answer, text=answer.text[: fence.start()], end="eot")
 
 
-def end_at_line_break(answer: Candidate, site: Site) -> Candidate:
+def end_at_line_break(answer: Candidate, context: CursorContext) -> Candidate:
     """Decoding may stop while it looks whether the next line goes on. The line itself is whole."""
     text = answer.text.rstrip()
     if answer.end in FINISHED or "\n" not in answer.text[len(text) :]:
         return answer
-    reached = site.reach().end(f"{text}\nnext\n")
+    reached = context.stop_condition().end(f"{text}\nnext\n")
     return replace(answer, text=text, end="line") if reached and reached[0] == len(text) else answer
 
 
-def stop_at_reach(answer: Candidate, site: Site) -> Candidate:
+def stop_at_scope(answer: Candidate, context: CursorContext) -> Candidate:
     """Never past the cursor's own scope, or into a repeat of the next line."""
-    reached = site.reach("block").end(answer.text + "\n")
+    reached = context.stop_condition("block").end(answer.text + "\n")
     if not reached or reached[0] >= len(answer.text):
         return answer
     return replace(answer, text=answer.text[: reached[0]], end=reached[1])
 
 
-def match_indentation(answer: Candidate, site: Site) -> Candidate:
+def match_indentation(answer: Candidate, context: CursorContext) -> Candidate:
     """Tabs where the file has only tabs, and spaces where it has only spaces."""
-    on_indent = not site.before.strip()
-    if site.check.nesting.quote or not (on_indent or "\n" in answer.text):
+    on_indent = not context.before.strip()
+    if context.check.nesting.quote or not (on_indent or "\n" in answer.text):
         return answer
-    start, unit = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)", site.indent_unit
+    start, unit = r"(?:\A|(?<=\n))" if on_indent else r"(?<=\n)", context.indent_unit
     if unit == "\t":
         runs = re.findall(start + "(  +)[^ *]", answer.text)
         theirs = " " * (4 if all(len(run) % 4 == 0 for run in runs) else 2)
@@ -87,36 +87,36 @@ def match_indentation(answer: Candidate, site: Site) -> Candidate:
     return replace(answer, text=text)
 
 
-def strip_repeated_indent(answer: Candidate, site: Site) -> Candidate:
+def strip_repeated_indent(answer: Candidate, context: CursorContext) -> Candidate:
     """The model may write the indentation that the editor already has."""
-    previous, added = site.previous_line, indentation(answer.text)
-    blank = site.before and not (site.before + site.rest).strip()
-    nesting = site.check.nesting
+    previous, added = context.previous_line, indentation(answer.text)
+    blank = context.before and not (context.before + context.rest).strip()
+    nesting = context.check.nesting
     if not added or not blank or nesting.quote or nesting.owed.startswith((")", "]")):
         return answer
     if previous.endswith((":", "{")):
-        deepest = depth(previous) + depth(site.indent_unit or "\t")
-        misplaced = depth(site.before) > depth(previous)
+        deepest = depth(previous) + depth(context.indent_unit or "\t")
+        misplaced = depth(context.before) > depth(previous)
     else:
         deepest = depth(previous)
         # A statement that goes on may be indented at will.
         misplaced = bool(_ENDS_A_STATEMENT.search(previous) and re.match(r"\s*\w", answer.text))
         misplaced &= not opens_block(previous)
-    if misplaced and depth(site.before + added) > deepest >= depth(site.before):
+    if misplaced and depth(context.before + added) > deepest >= depth(context.before):
         return replace(answer, text=answer.text[len(added) :])
     return answer
 
 
-def cut_repeat_of_next_line(answer: Candidate, site: Site) -> Candidate:
+def cut_repeat_of_next_line(answer: Candidate, context: CursorContext) -> Candidate:
     """Neighbouring lines often begin alike, so the end of a word being typed may stay."""
-    line, _, more = (site.before + answer.text).partition("\n")
-    telling = re.search(r"\w\w.*\W\w", line[-200:]) and not site.rest.strip()
-    if not telling or line.rstrip() != site.next_line.rstrip():
+    line, _, more = (context.before + answer.text).partition("\n")
+    telling = re.search(r"\w\w.*\W\w", line[-200:]) and not context.rest.strip()
+    if not telling or line.rstrip() != context.next_line.rstrip():
         return answer
-    if not site.below.partition(site.next_line)[2].lstrip().startswith(more.strip()):
+    if not context.below.partition(context.next_line)[2].lstrip().startswith(more.strip()):
         return answer  # It goes on differently, as one of several tests or cases does.
     ending = re.split(r"\W", answer.text)[0]
-    if not ending or not site.before[-1:].isalnum():
+    if not ending or not context.before[-1:].isalnum():
         raise Dropped("repeats-suffix")
     return replace(answer, text=ending, end="unsure", beyond="")
 
@@ -127,7 +127,7 @@ FILTERS = (
     drop_chat,
     match_indentation,
     strip_repeated_indent,
-    stop_at_reach,
+    stop_at_scope,
     end_at_line_break,
     cut_repeat_of_next_line,
 )

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from fim_lsp.context.cursor import CursorContext
 from fim_lsp.engine.interface import FINISHED, Candidate
+from fim_lsp.suggest.outcome import Dropped
 from fim_lsp.suggest.postprocess.filters import FILTERS
-from fim_lsp.suggest.reasons import Dropped
-from fim_lsp.suggest.site import Site
+from fim_lsp.syntax.check import Soundness
 from fim_lsp.syntax.closers import count_brought, is_subsequence
-from fim_lsp.syntax.reach import depth, indentation
-from fim_lsp.syntax.soundness import Soundness
+from fim_lsp.syntax.stopping import depth, indentation
 
 EVERY_CUT = 8
 MEETING_CHARS = 4
@@ -40,53 +40,57 @@ class Fit:
     soundness: Soundness
 
 
-def fit(answer: Candidate, site: Site) -> Fit:
+def fit(answer: Candidate, context: CursorContext) -> Fit:
     for clean in FILTERS:
-        answer = clean(answer, site)
+        answer = clean(answer, context)
     reason = _WHY_EMPTY.get(answer.end, "nothing-missing")
-    texts = list(_without_suffix(answer.text, site))
+    texts = list(_without_suffix(answer.text, context))
     joined = texts[0]
-    if answer.text.strip() and (not joined.strip() or joined.rstrip() == site.closers):
+    if answer.text.strip() and (not joined.strip() or joined.rstrip() == context.closers):
         raise Dropped("repeats-suffix")
-    if answer.end in FINISHED and (found := _best(_readings(answer, texts, site), site)):
+    if answer.end in FINISHED and (found := _best(_readings(answer, texts, context), context)):
         return found
-    check = site.check
-    for text in _thin_out(list(dict.fromkeys(_parts(answer, joined, site)))):
+    check = context.check
+    for text in _thin_out(list(dict.fromkeys(_parts(answer, joined, context)))):
         # Past the closers, a part would run into the rest of the line.
-        edits = [edit for edit in _edits(text, site) if not (edit[1] and site.rest.strip())]
+        edits = [edit for edit in _edits(text, context) if not (edit[1] and context.rest.strip())]
         # Counting delimiters is cheap, and spares most parts a parse.
         if not (edits := [edit for edit in edits if check.imbalance(*edit) <= check.imbalance()]):
             reason = "brackets" if reason != "syntax" else reason
-        elif found := _best(edits, site, whole=False):
+        elif found := _best(edits, context, whole=False):
             return found
         else:
             reason = "syntax"
     raise Dropped(reason)
 
 
-def _edits(text: str, site: Site) -> Iterator[tuple[str, int]]:
+def _edits(text: str, context: CursorContext) -> Iterator[tuple[str, int]]:
     """The text in place of each number of closers, the likeliest number first."""
-    brought = count_brought(site.each_closer, text)
+    brought = count_brought(context.each_closer, text)
     for count in sorted(
-        range(len(site.each_closer) + 1), key=lambda count: abs(count - brought - 0.1)
+        range(len(context.each_closer) + 1), key=lambda count: abs(count - brought - 0.1)
     ):
-        replaced = "".join(site.each_closer[:count])
+        replaced = "".join(context.each_closer[:count])
         # VS Code shows an edit only if what it replaces survives in it.
         if is_subsequence(replaced, text):
-            yield _laid_out(text, replaced != site.closers, site), len(replaced)
+            yield _laid_out(text, replaced != context.closers, context), len(replaced)
 
 
-def _laid_out(text: str, closers_follow: bool, site: Site) -> str:
+def _laid_out(text: str, closers_follow: bool, context: CursorContext) -> str:
     if not closers_follow:
-        return text if site.rest.strip() or not text.endswith("\n") else text.rstrip()
-    if text.startswith("\n") and depth(text.rstrip().rpartition("\n")[2]) > depth(site.before):
-        return f"{text.rstrip()}\n{indentation(site.before)}"  # A body's closer gets its own line.
+        return text if context.rest.strip() or not text.endswith("\n") else text.rstrip()
+    if text.startswith("\n") and depth(text.rstrip().rpartition("\n")[2]) > depth(context.before):
+        return (
+            f"{text.rstrip()}\n{indentation(context.before)}"  # A body's closer gets its own line.
+        )
     return text
 
 
-def _best(edits: Iterable[tuple[str, int]], site: Site, whole: bool = True) -> Fit | None:
+def _best(
+    edits: Iterable[tuple[str, int]], context: CursorContext, whole: bool = True
+) -> Fit | None:
     """The first edit after which the document parses, or else the one that leaves it best."""
-    check, harmless = site.check, list[tuple[str, int]]()
+    check, harmless = context.check, list[tuple[str, int]]()
     for edit in edits:
         # Grammars have gaps. Only better balance makes a closer worth keeping or taking after all.
         rivals = (other for other in harmless if other[0].rstrip() == edit[0].rstrip())
@@ -113,38 +117,40 @@ def _thin_out(parts: list[str]) -> list[str]:
     return parts[:EVERY_CUT] + shorter[(len(shorter) - 1) % step :: step]
 
 
-def _without_suffix(text: str, site: Site) -> Iterator[str]:
+def _without_suffix(text: str, context: CursorContext) -> Iterator[str]:
     """The text less each end that the suffix begins with, shortest first; then all of it."""
-    suffix = site.rest + site.below
+    suffix = context.rest + context.below
     yield from (text[:end] for end in range(len(text)) if suffix.startswith(text[end:]))
     yield text
 
 
-def _readings(answer: Candidate, texts: list[str], site: Site) -> Iterator[tuple[str, int]]:
+def _readings(
+    answer: Candidate, texts: list[str], context: CursorContext
+) -> Iterator[tuple[str, int]]:
     """Of a finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
-    if site.rest.strip():
+    if context.rest.strip():
         if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
-            texts = [text for text in texts if answer.text[len(text) :].endswith(site.rest)]
+            texts = [text for text in texts if answer.text[len(text) :].endswith(context.rest)]
         # It may also have met the rest of the line, and strayed from it again.
-        meetings = re.finditer(f"(?={re.escape(site.rest[:MEETING_CHARS])})", answer.text)
+        meetings = re.finditer(f"(?={re.escape(context.rest[:MEETING_CHARS])})", answer.text)
         texts += [
-            answer.text[: found.start()] for found in meetings if len(site.rest) >= MEETING_CHARS
+            answer.text[: found.start()] for found in meetings if len(context.rest) >= MEETING_CHARS
         ]
-        texts = [text for text in texts if not _strands_rest(text, site)]
+        texts = [text for text in texts if not _strands_rest(text, context)]
     for text in list(dict.fromkeys(texts))[: 2 * EVERY_CUT]:
         if not text.strip():
             return
-        for edit, replaced in _edits(text, site):
-            ends_line = replaced == len(site.closers) and not site.rest.strip()
+        for edit, replaced in _edits(text, context):
+            ends_line = replaced == len(context.closers) and not context.rest.strip()
             yield edit.rstrip() if ends_line else edit, replaced
 
 
-def _strands_rest(text: str, site: Site) -> bool:
+def _strands_rest(text: str, context: CursorContext) -> bool:
     """Whether the rest of the line would be left at the margin, in the midst of indented code."""
-    return text.endswith("\n") and depth(site.before) > depth(site.rest) == 0
+    return text.endswith("\n") and depth(context.before) > depth(context.rest) == 0
 
 
-def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:
+def _parts(answer: Candidate, text: str, context: CursorContext) -> Iterator[str]:
     """Leading parts that end at a natural boundary, longest first."""
     following = (answer.text[len(text) :] + answer.beyond + " ")[0]
     first_line = len(text.partition("\n")[0])
@@ -162,5 +168,5 @@ def _parts(answer: Candidate, text: str, site: Site) -> Iterator[str]:
             part = text[:end]
         if not part.strip():
             return
-        if not (re.match(r"\w", site.rest) and re.search(r"\w$", part)):  # Words would merge.
+        if not (re.match(r"\w", context.rest) and re.search(r"\w$", part)):  # Words would merge.
             yield part

@@ -1,0 +1,1 @@
+"""Chooses the text that goes into a prompt."""

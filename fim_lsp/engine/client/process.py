@@ -1,0 +1,209 @@
+"""The engine as another process, since llama.cpp may abort, print, or hold the interpreter."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Protocol
+
+from fim_lsp.catalog.entries import portable_name
+from fim_lsp.engine.client.exit_cause import RESTARTED, UNRESPONSIVE
+from fim_lsp.engine.client.launch import Died, Launch
+from fim_lsp.engine.interface import Answer, EngineOptions, ModelInfo, Task
+from fim_lsp.engine.ipc.messages import Order, Report, dump, load
+from fim_lsp.engine.ipc.tracebacks import summary
+from fim_lsp.errors import UserError
+
+# So many deaths within the time end the restarts. An engine that gave many answers clears them.
+MAX_DEATHS = 3
+DEATHS_SECONDS = 600
+HEALTHY_ANSWERS = 20
+# After a failure, typing tries again this much later. An endpoint is cheap to try, and is asked
+# sooner at first.
+RETRY_SECONDS = 60
+FIRST_ENDPOINT_RETRY_SECONDS = 1
+
+
+class Watcher(Protocol):
+    def loading(self, step: str, done: float) -> None: ...
+
+    def loaded(self, info: ModelInfo) -> None: ...
+
+    def failed(self, message: str, final: bool) -> None: ...
+
+
+class EngineProcess:
+    """Runs one task at a time, in the order of asking."""
+
+    def __init__(self, options: EngineOptions, watcher: Watcher, shared: bool = False) -> None:
+        # It stays while the engine sleeps, so that a request waits for the model to come back.
+        self.info: ModelInfo | None = None
+        self._options, self._watcher, self._shared = options, watcher, shared
+        self._failure: str | None = None
+        self._retry_at = 0.0
+        self._retry_seconds = FIRST_ENDPOINT_RETRY_SECONDS if options.endpoint else RETRY_SECONDS
+        self._deaths: deque[float] = deque(maxlen=MAX_DEATHS)
+        self._loaded = self._stopped = False
+        self._settled = asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._order = self._answers = 0
+        self._launch: Launch | None = None
+        self._reply: asyncio.Future[Report] | None = None
+        self._supervisor = asyncio.create_task(self._supervise())
+
+    def wake(self) -> None:
+        """Brings back an engine that sleeps, or that failed a while ago."""
+        if self._supervisor.done() and not self._stopped and time.monotonic() >= self._retry_at:
+            self._failure = None
+            self._supervisor = asyncio.create_task(self._supervise())
+
+    def restart(self) -> None:
+        """Ends the engine, also one that other clients share, and starts another."""
+        if self._stopped:
+            return
+        if self._launch:
+            self._launch.end(RESTARTED)
+        self.info, self._loaded, self._failure = None, False, None
+        self._deaths.clear()
+        self._deliver(Report(asleep=True))
+        self._supervisor.cancel()
+        self._supervisor = asyncio.create_task(self._supervise(replaces=self._supervisor))
+
+    async def ready(self) -> ModelInfo:
+        while not (self._loaded and self.info):
+            self.wake()
+            if self._stopped:
+                raise asyncio.CancelledError
+            if self._failure:
+                raise UserError(self._failure)
+            self._settled.clear()
+            await self._settled.wait()
+        return self.info
+
+    async def run(self, task: Task) -> Answer:
+        async with self._turn:
+            while (report := await self._ask(task)).asleep:
+                pass  # The engine went away through no fault of the task, so the next one gets it.
+        if report.answer is None:
+            raise UserError(report.error)
+        return report.answer
+
+    def stop(self) -> "asyncio.Task[None]":
+        """Returns a task that ends when the engine has been left."""
+        self.info, self._stopped = None, True
+        self._settled.set()
+        if self._reply:
+            self._reply.cancel()
+        self._supervisor.cancel()
+        return self._supervisor
+
+    async def _ask(self, task: Task) -> Report:
+        await self.ready()
+        self._order += 1
+        self._reply = asyncio.get_running_loop().create_future()
+        self._send(Order(self._order, task))
+        try:
+            return await self._reply
+        except asyncio.CancelledError:
+            self._send(Order(self._order))
+            raise
+
+    def _send(self, message: object) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(dump(message))
+
+    def _deliver(self, report: Report) -> None:
+        if self._reply and not self._reply.done():
+            self._reply.set_result(report)
+
+    async def _supervise(self, replaces: "asyncio.Task[None] | None" = None) -> None:
+        try:
+            if replaces:
+                await asyncio.wait([replaces])
+            again = await self._live(restart=replaces is not None)
+            while again:
+                again = await self._live(restart=False)
+        except Exception as error:  # Whatever it is, nobody may be left waiting.
+            self.info, self._failure = None, _explain(error)
+            self._retry_at = time.monotonic() + self._retry_seconds
+            self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
+            self._deliver(Report(error=self._failure))
+            self._watcher.failed(self._failure, final=True)
+        self._settled.set()
+
+    async def _live(self, restart: bool) -> bool:
+        """One life of the process. Returns whether the next should begin at once."""
+        options, first_order, self._answers = self._options, self._order, 0
+        if not options.endpoint:
+            options = replace(options, model=portable_name(options.model))
+        self._watcher.loading("Starting the engine", 0.0)
+        self._launch = launch = Launch(options, self._shared)
+        try:
+            with suppress(Died, ConnectionError):
+                reader, self._writer = await launch.connect(restart)
+                self._send(options)
+                while (line := await reader.readline()).endswith(b"\n"):
+                    launch.note_report()
+                    self._receive(report := load(line, Report))
+                    if report.info:
+                        launch.relay_log()
+                    if report.asleep:
+                        return False
+            was_loaded, self._loaded = self._loaded, False
+            unused = was_loaded and self._order == first_order
+            if unused and not launch.started_it and not launch.verdict:
+                return False  # This client will not miss it until it is typed in.
+            self.info = None
+            self._mourn(*await launch.explain_death())
+            return True
+        finally:
+            self._launch, self._loaded = None, False
+            launch.close()
+
+    def _mourn(self, verdict: str, message: str) -> None:
+        deaths = self._deaths
+        if verdict != RESTARTED:
+            if self._answers >= HEALTHY_ANSWERS:
+                deaths.clear()
+            deaths.append(time.monotonic())
+            if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
+                raise UserError(message)
+            self._watcher.failed(message, final=False)
+        # A task that may have caused the death is not tried again.
+        blameless = verdict in (RESTARTED, UNRESPONSIVE)
+        self._deliver(Report(asleep=True) if blameless else Report(error=message))
+
+    def _receive(self, report: Report) -> None:
+        self._answers += bool(report.answer)
+        if report.progress:
+            self._watcher.loading(*report.progress)
+        elif report.info:
+            self.info, self._loaded = report.info, True
+            self._settled.set()
+            self._watcher.loaded(report.info)
+        elif report.asleep or report.id == self._order:
+            self._deliver(report)
+        elif report.id is None and not report.heartbeat:
+            raise UserError(report.error)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        place = f": {error.filename}" if error.filename else ""
+        return f"Cannot start the engine: {error.strerror}{place}."
+    return f"Cannot run the engine: {summary(error)}. Please report it."
+
+
+@asynccontextmanager
+async def running_engine(options: EngineOptions, watcher: Watcher) -> AsyncIterator[EngineProcess]:
+    """For a command, which leaves the editors' engine and its caches alone."""
+    engine = EngineProcess(options, watcher)
+    try:
+        await engine.ready()
+        yield engine
+    finally:
+        await asyncio.wait([engine.stop()])

@@ -1,0 +1,1 @@
+"""The engine's side of the socket: clients, the request queue and the watchdog."""

@@ -1,0 +1,1 @@
+"""Token healing, greedy decoding and beam search, for any next-token model."""

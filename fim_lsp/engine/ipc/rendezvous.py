@@ -1,0 +1,157 @@
+"""Where clients find their engine, and how each knows that the other is the same user's.
+
+A folder that only the user can read holds a card with the engine's address and two passwords. The
+address is a socket in that folder, or on Windows, where asyncio has no such sockets, a loopback
+port. The client says one password and the engine answers with the other, before any code is sent.
+"""
+
+import asyncio
+import hashlib
+import hmac
+import json
+import os
+import secrets
+import socket
+import sys
+import warnings
+from asyncio import StreamReader, StreamWriter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+from platformdirs import user_runtime_path
+
+from fim_lsp.catalog.entries import CATALOG, expected_path
+from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.machine import built_backends
+
+MAX_MESSAGE_BYTES = 1 << 24
+GREETING_SECONDS = 10
+# A socket's path may have 104 bytes on macOS.
+MAX_FOLDER_BYTES = 80
+USES_PORT = sys.platform == "win32"
+WORKER = "fim_lsp.engine.worker"
+# The exit code of an engine that cannot write its lock, its socket or its card.
+CANNOT_HOST = 73
+
+Link = tuple[StreamReader, StreamWriter]
+
+
+def shared_folder() -> Path | None:
+    """None where there is none that belongs to this user alone."""
+    try:
+        chosen = os.environ.get("FIM_LSP_RUNTIME")
+        with warnings.catch_warnings(action="ignore"):  # That it falls back to /tmp is no fault.
+            folder = Path(chosen or user_runtime_path("fim-lsp", appauthor=False)).absolute()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if sys.platform == "win32":
+            return folder
+        own, parent = folder.lstat(), folder.parent.stat()
+    except OSError:
+        return None
+    # Whoever owns the parent could swap the folder.
+    private = own.st_uid == os.getuid() and not own.st_mode & 0o077
+    safe = private and parent.st_uid in (0, os.getuid())
+    return folder if safe and len(bytes(folder)) <= MAX_FOLDER_BYTES else None
+
+
+def engine_name(options: EngineOptions) -> str:
+    """The same for clients that can share: those with this code, this build and this model."""
+    path = expected_path(options.model).resolve()
+    facts: list[object] = [path, options.threads, options.gpu_layers, options.cache_tokens]
+    if all(path != entry.path.resolve() for entry in CATALOG.values()):
+        facts.append(path.stat().st_mtime_ns)  # A catalogue file never changes, and may be to come.
+    digest = hashlib.sha256(repr([*facts, built_backends()]).encode())
+    # All of the package counts, since a list of what the engine imports would go out of date.
+    for source in sorted(Path(__file__).parents[2].rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Rendezvous:
+    # The folder, and the stem of the files in it.
+    base: Path
+
+    def file(self, kind: str) -> Path:
+        return self.base.with_suffix(f".{kind}")
+
+    def claim(self) -> FileLock:
+        """Makes this process the owner until it ends, or raises filelock's Timeout."""
+        self.base.parent.stat()  # filelock would make a deleted folder again, open to all.
+        lock = FileLock(self.file("lock"), timeout=0)
+        lock.acquire()
+        self.file("pid").write_text(str(os.getpid()))
+        return lock
+
+    def owner(self) -> psutil.Process | None:
+        try:
+            return self.engine(int(self.file("pid").read_text()))
+        except (OSError, ValueError):
+            return None
+
+    def engine(self, pid: int) -> psutil.Process | None:
+        """That process, if it is this user's engine for this place. Numbers are used again."""
+        with suppress(psutil.Error, ValueError):
+            process = psutil.Process(pid)
+            *_, option, module, base, _ = process.cmdline()
+            ours = (option, module, Path(base).resolve()) == ("-m", WORKER, self.base.resolve())
+            if ours and process.username() == psutil.Process().username():
+                return process
+        return None
+
+    async def host(self, welcome: Callable[[Link], Awaitable[None]]) -> asyncio.Server:
+        """Only the holder of the lock may call it; what a dead engine left is replaced."""
+        knock, answer = secrets.token_hex(), secrets.token_hex()
+
+        async def greet(reader: StreamReader, writer: StreamWriter) -> None:
+            with suppress(OSError, EOFError):
+                if await _hears(reader, knock):
+                    writer.write(answer.encode())
+                    await welcome((reader, writer))
+            writer.close()
+
+        self._remove("card", "sock")
+        if USES_PORT:
+            listener = socket.create_server(("127.0.0.1", 0))
+        else:
+            listener = socket.create_server(str(self.file("sock")), family=socket.AF_UNIX)
+        server = await asyncio.start_server(greet, sock=listener, limit=MAX_MESSAGE_BYTES)
+        self.file("card").touch(0o600)
+        self.file("card").write_text(json.dumps([listener.getsockname(), knock, answer]))
+        return server
+
+    async def join(self) -> Link | None:
+        """None if no engine of ours is there."""
+        try:
+            address, knock, answer = json.loads(self.file("card").read_bytes())
+            if USES_PORT:
+                link = await asyncio.open_connection(*address, limit=MAX_MESSAGE_BYTES)
+            else:
+                link = await asyncio.open_unix_connection(address, limit=MAX_MESSAGE_BYTES)
+        except (OSError, ValueError):
+            return None
+        with suppress(OSError, EOFError):
+            link[1].write(knock.encode())
+            if await _hears(link[0], answer):
+                return link
+        link[1].close()
+        return None
+
+    def clear(self) -> None:
+        """If the folder was deleted meanwhile, the files may be another engine's by now."""
+        if self.owner() == psutil.Process():
+            self._remove("card", "sock", "pid")
+
+    def _remove(self, *kinds: str) -> None:
+        for kind in kinds:
+            with suppress(OSError):
+                self.file(kind).unlink()
+
+
+async def _hears(reader: StreamReader, password: str) -> bool:
+    async with asyncio.timeout(GREETING_SECONDS):
+        return hmac.compare_digest(await reader.readexactly(len(password)), password.encode())

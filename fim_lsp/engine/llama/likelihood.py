@@ -1,0 +1,67 @@
+"""How likely the model finds given tokens, reading only what its cache lacks."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fim_lsp.common import common_start
+from fim_lsp.engine.llama.context import Context, Logits, Run
+from fim_lsp.prompt.encoder import Prompt
+from fim_lsp.prompt.vocabulary import Vocabulary
+
+
+class Reader:
+    """Owns sequence 0 of a context."""
+
+    def __init__(self, context: Context, max_outputs: int) -> None:
+        self.context = context
+        self._max_outputs = max_outputs
+        self._held: list[int] = []
+        # Tokens that went through the model, and those that the cache spared it.
+        self.evaluated = 0
+        self.reused = 0
+
+    def begin(self, prompt: Prompt) -> None:
+        """Counts what earlier tasks left for this one."""
+        self.reused += common_start(self._held, prompt.tokens[:-1])
+
+    def read(self, tokens: Sequence[int], outputs: int) -> Iterator[Logits]:
+        """The logits after each of the last `outputs` tokens, a batch at a time."""
+        tokens, silent = list(tokens), len(tokens) - outputs
+        del self._held[self.context.cut(0, min(common_start(self._held, tokens), silent)) :]
+        while (start := len(self._held)) < len(tokens):
+            end = min(start + self.context.batch_tokens, max(start, silent) + self._max_outputs)
+            batch = tokens[start:end]
+            wanted = min(max(start + len(batch) - silent, 0), len(batch))
+            logits = self.evaluate([Run(0, start, batch, wanted)])
+            self._held += batch
+            yield from logits
+
+    def evaluate(self, runs: Sequence[Run]) -> list[Logits]:
+        self.evaluated += sum(len(run.tokens) for run in runs)
+        return self.context.evaluate(runs)
+
+
+def log_sum_exp(logits: Logits) -> float:
+    top = logits.max()
+    # The floor keeps denormals, which are slow, away.
+    return float(top + np.log(np.exp(np.maximum(logits - top, -60)).sum()))
+
+
+def log_likelihood(
+    reader: Reader, prompt: Prompt, answer: Sequence[int], vocabulary: Vocabulary
+) -> float:
+    """`answer` begins with the bytes that healing took off, which the model gets no credit for.
+
+    Until they are spelt, it chooses only among the tokens that agree with them.
+    """
+    reader.begin(prompt)
+    total, pending = 0.0, prompt.pending
+    rows = reader.read([*prompt.tokens, *answer[:-1]], len(answer))
+    for token, logits in zip(answer, rows, strict=True):
+        allowed = logits
+        if pending:
+            allowed = logits[[*vocabulary.starting_with(pending), *vocabulary.leading(pending)]]
+            pending = pending[len(vocabulary.pieces[token]) :]
+        total += float(logits[token]) - log_sum_exp(allowed)
+    return total

@@ -1,0 +1,1 @@
+"""Reads data sets, and builds them from git histories."""

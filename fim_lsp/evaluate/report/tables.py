@@ -1,0 +1,152 @@
+"""Runs side by side, as cells of text that the terminal and the page both show."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.report.summary import Summary, summarize
+from fim_lsp.evaluate.stats import MIN_GROUPS, Estimate
+
+TITLES = {
+    "humaneval": "HumanEval-Infilling",
+    "real-fim": "Real-FIM-Eval",
+    "left-to-right": "Left to right",
+}
+HEADINGS = {
+    "perplexity": "Perplexity",
+    "loss_per_token": "Loss a token",
+    "exact_match": "Exact",
+    "eot_rate": "EOT",
+    "best_of_n": "Best of n",
+    "first_line_pass@1": "First line",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """Runs on the same data, which alone can be compared."""
+
+    title: str
+    # By a name that tells each from the others.
+    runs: dict[str, Summary]
+
+    @property
+    def shares(self) -> bool:
+        return next(iter(self.runs.values())).header.benchmark == "humaneval"
+
+    @property
+    def figures(self) -> list[Estimate]:
+        """All that its tables show."""
+        parts = (
+            *self._parts(lambda r: r.splits).values(),
+            *self._parts(lambda r: r.languages).values(),
+        )
+        wholes = (run.figures for run in self.runs.values())
+        return [figure for figures in (*wholes, *parts) for figure in figures.values()]
+
+    def overview(self) -> list[list[str]]:
+        """The first row holds the headings."""
+        runs = self.runs.values()
+        figures = list(dict.fromkeys(name for run in runs for name in run.figures))
+        table = [["Run", "Rows", *(HEADINGS.get(name, name) for name in figures), "ms a row"]]
+        for name, run in self.runs.items():
+            rows = str(run.rows) if run.rows == run.goal else f"{run.rows} of {run.goal}, stopped"
+            cells = [spell(run.figures.get(figure), self.shares) for figure in figures]
+            cut = f", {run.cut} cut" if run.cut else ""
+            table.append([name, rows + cut, *cells, f"{run.ms_per_row:,.0f}" * run.timed])
+        return table
+
+    def breakdown(self) -> list[list[str]]:
+        """Empty if there is nothing to divide by."""
+        rows = [
+            [part, name, str(figure.rows), spell(figure, False)]
+            for parts in (self._parts(lambda r: r.splits), self._parts(lambda r: r.languages))
+            for part, figures in parts.items()
+            for name, figure in figures.items()
+        ]
+        return [["Part", "Run", "Rows", "Perplexity"], *rows] if rows else []
+
+    def _parts(
+        self, of: Callable[[Summary], dict[str, Estimate]]
+    ) -> dict[str, dict[str, Estimate]]:
+        parts = sorted({part for run in self.runs.values() for part in of(run)})
+        return {
+            printable(part): {name: of(r)[part] for name, r in self.runs.items() if part in of(r)}
+            for part in parts
+            if len(parts) > 1
+        }
+
+
+def printable(text: str) -> str:
+    """Names come from files, and must not steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def spell(figure: Estimate | None, share: bool) -> str:
+    if figure is None:
+        return ""
+
+    def number(value: float) -> str:
+        return f"{100 * value:.1f}" if share else f"{value:.3f}"
+
+    ends = " to ".join(map(number, figure.interval or ()))
+    return number(figure.value) + "%" * share + (f" ({ends})" if ends else "")
+
+
+def explain_intervals(figures: Iterable[Estimate]) -> str:
+    """Promises only those that are there."""
+    present = {figure.interval is not None for figure in figures}
+    notes = ["In brackets: 95% confidence intervals."] * (True in present)
+    if False in present:
+        subject = "A figure without one rests" if notes else "The figures rest"
+        notes.append(
+            f"{subject} on fewer than {MIN_GROUPS} commits, files or problems, which is too few "
+            "to tell a difference from chance. Measure more rows."
+        )
+    return " ".join(notes)
+
+
+def read_runs(paths: Sequence[Path]) -> list[Summary]:
+    files = (
+        f for path in paths for f in (sorted(path.glob("*.jsonl")) if path.is_dir() else [path])
+    )
+    summaries = [summarize(file) for file in dict.fromkeys(file.resolve() for file in files)]
+    if not any(summary.figures for summary in summaries):
+        raise UserError(
+            f"There are no results in {', '.join(map(str, paths))}. "
+            "Run a benchmark first, such as `fim-lsp eval real-fim`."
+        )
+    return [summary for summary in summaries if summary.figures]
+
+
+def sections(summaries: Sequence[Summary]) -> list[Section]:
+    groups = defaultdict[tuple[str, str], list[Summary]](list)
+    for summary in summaries:
+        header = summary.header
+        typing = ", rest of the line" if header.settings.get("typing") else ""
+        title = printable(f"{TITLES[header.benchmark]}: {header.data}{typing}")
+        groups[title, header.data_sha256].append(summary)
+    return [Section(title, _named(runs)) for (title, _), runs in sorted(groups.items())]
+
+
+def _named(runs: list[Summary]) -> dict[str, Summary]:
+    """Where model and label are alike, the name goes on to what differs."""
+
+    def facts(run: Summary) -> dict[str, object]:
+        model = run.header.model
+        machine = {"threads": model.threads, "hash": model.sha256[:8]} if model else {}
+        return run.header.settings | machine | {"seed": run.header.seed}
+
+    named: dict[str, Summary] = {}
+    for run in sorted(runs, key=lambda run: (run.model, run.header.label)):
+        twins = [r for r in runs if (r.model, r.header.label) == (run.model, run.header.label)]
+        differences = [
+            f", {key} {value}"
+            for key, value in facts(run).items()
+            if any(facts(twin).get(key) != value for twin in twins)
+        ]
+        name = printable(f"{run.model}: {run.header.label}{''.join(differences)}")
+        named[f"{name} #{len(named) + 1}" if name in named else name] = run
+    return named

@@ -1,0 +1,1 @@
+"""Asks for the text at the cursor, and remembers it while the user types through it."""

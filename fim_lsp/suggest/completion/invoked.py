@@ -1,0 +1,57 @@
+"""The alternatives for a request made by hand: EOT-aware best-of-n."""
+
+import math
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.thread import off_loop
+from fim_lsp.engine.interface import FINISHED, Candidate, Task
+from fim_lsp.suggest.outcome import Dropped
+from fim_lsp.suggest.postprocess.fit import Fit, fit
+
+# Likelihood is divided by the length to this power; at 0 the shortest answer always wins.
+LENGTH_POWER = 0.25
+# Given its first statement, a longer answer is listed from one probability, and leads from another.
+BLOCK_IS_LISTED = 0.02
+BLOCK_LEADS = 0.3
+
+Decode = Callable[[Task], Awaitable[tuple[Candidate, ...]]]
+
+
+async def find_alternatives(task: Task, context: CursorContext, decode: Decode) -> list[Fit]:
+    candidates = await decode(task)
+    if task.stop.kind != "statement":
+        return [found for found, _ in await off_loop(_rank, candidates, context)]
+    block = replace(task, stop=context.stop_condition("block"))
+    if context.before.strip():
+        if not max(candidates, key=lambda one: one.log_probability).text.strip():
+            candidates += await decode(block)  # The line is complete, so the next is wanted.
+        return [found for found, _ in await off_loop(_rank, candidates, context)]
+    # On a blank line, more than one statement may be missing.
+    ranked = await off_loop(_rank, candidates, context)
+    fits, first = [found for found, _ in ranked], math.exp(ranked[0][1].log_probability)
+    longer = (await decode(replace(block, candidates=1, confidence=first * BLOCK_IS_LISTED)))[0]
+    with suppress(Dropped):
+        if longer.end in FINISHED and (found := await off_loop(fit, longer, context)).whole:
+            leads = math.exp(longer.log_probability) >= first * BLOCK_LEADS
+            fits.insert(0 if leads and found.sound >= fits[0].sound else 1, found)
+    return fits
+
+
+def _score(candidate: Candidate) -> float:
+    return float(candidate.log_probability / max(candidate.tokens, 1) ** LENGTH_POWER)
+
+
+def _rank(candidates: Iterable[Candidate], context: CursorContext) -> list[tuple[Fit, Candidate]]:
+    """First those that the model ended and that parse, then by likelihood. Raises if none fits."""
+    fits, reasons = [], []
+    for candidate in sorted(candidates, key=_score, reverse=True):
+        try:
+            fits.append((fit(candidate, context), candidate))
+        except Dropped as dropped:
+            reasons.append(dropped.reason)
+    if not fits:
+        raise Dropped(reasons[0])
+    return sorted(fits, key=lambda pair: (not (pair[0].whole and pair[0].sound), not pair[0].whole))

@@ -1,0 +1,79 @@
+"""Who may reach an engine, over a socket and, as on Windows, over a loopback port."""
+
+import asyncio
+import json
+import os
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pytest
+
+from fim_lsp.engine.interface import EngineOptions
+from fim_lsp.engine.ipc import rendezvous
+
+
+@pytest.fixture
+def folder():
+    return Path(mkdtemp(dir=os.environ["FIM_LSP_RUNTIME"]))
+
+
+@pytest.mark.parametrize("port", [False, True])
+def test_both_sides_must_know_the_card(folder, monkeypatch, port):
+    monkeypatch.setattr(rendezvous, "USES_PORT", port)
+    place, welcomed = rendezvous.Rendezvous(folder / "a"), []
+
+    async def welcome(link):
+        welcomed.append(link)
+
+    async def joins_with(card):
+        place.file("card").write_text(json.dumps(card))
+        if link := await place.join():
+            link[1].close()
+        return bool(link)
+
+    async def check():
+        async with await place.host(welcome):
+            assert place.file("card").stat().st_mode & 0o077 == 0
+            address, knock, answer = json.loads(place.file("card").read_text())
+            assert not await joins_with([address, "0" * len(knock), answer])
+            assert not welcomed
+            assert not await joins_with([address, knock, "0" * len(answer)])
+            assert await joins_with([address, knock, answer])
+        assert not await place.join()
+
+    asyncio.run(check())
+
+
+def test_a_folder_that_others_can_enter_is_not_used(folder, monkeypatch):
+    monkeypatch.setenv("FIM_LSP_RUNTIME", str(folder))
+    assert rendezvous.shared_folder() == folder
+    folder.chmod(0o755)
+    assert rendezvous.shared_folder() is None
+    folder.chmod(0o700)
+    monkeypatch.setattr(os, "getuid", lambda: folder.stat().st_uid + 1)
+    assert rendezvous.shared_folder() is None
+
+
+def test_only_the_same_model_and_code_share(starter, tmp_path, monkeypatch):
+    def name(model, **more):
+        return rendezvous.engine_name(EngineOptions(str(model), **more))
+
+    (other := tmp_path / "other.gguf").touch()
+    assert name("starter") == name(starter, idle_minutes=1)
+    names = [name(starter), name(starter, threads=3), name(other)]
+    os.utime(other, (0, 0))
+    names.append(name(other))
+    monkeypatch.setattr(rendezvous, "__file__", str(tmp_path / "engine/ipc/rendezvous.py"))
+    assert len({*names, name(starter)}) == 5
+
+
+@pytest.mark.parametrize("file", ["engine/remote/model.py", "catalog/locate.py", "common.py"])
+def test_any_source_file_is_part_of_the_name(tmp_path, monkeypatch, file):
+    monkeypatch.setattr(rendezvous, "__file__", str(tmp_path / "engine/ipc/rendezvous.py"))
+    (model := tmp_path / "a.gguf").touch()
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    names = set()
+    for text in ("a = 1", "a = 2"):
+        (tmp_path / file).write_text(text)
+        names.add(rendezvous.engine_name(EngineOptions(str(model))))
+    assert len(names) == 2

@@ -1,0 +1,133 @@
+"""The real model, in this process."""
+
+import random
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fim_lsp.engine.interface import Interrupted, Task
+from fim_lsp.engine.llama.model import LocalModel
+from fim_lsp.engine.llama.slots import SLOTS
+from fim_lsp.prompt.hole import Budget, Frame, Hole
+from fim_lsp.settings import load_settings
+from fim_lsp.syntax.stopping import StopCondition
+
+HEAD = "class Point:\n    def __init__(self, x, y, z):\n        self.x = x\n"
+
+
+def load(path):
+    return LocalModel(path, replace(load_settings().engine, cache_tokens=2048), lambda *_: None)
+
+
+@pytest.fixture(scope="module")
+def model(starter):
+    return load(starter)
+
+
+def task(tail, head=HEAD, **more):
+    return Task(Hole(Frame(head, "\n", Budget(3000, 50)), tail), **{"max_tokens": 24, **more})
+
+
+def text(model, *args, **more):
+    return model.run(task(*args, **more)).candidates[0].text
+
+
+def after(polls):
+    left = iter(range(polls))
+    return lambda: next(left, None) is None
+
+
+def test_healing_finishes_the_word(model):
+    assert text(model, "def add(a, b):\n    retu", head="").startswith("rn ")
+    assert text(model, "        self.y = y\n        ") == "self.z = z"
+
+
+def test_a_key_within_a_token_needs_no_evaluation(model):
+    model.run(task("        self.y = y\n        se"))
+    usage = model.run(task("        self.y = y\n        sel")).usage
+    assert usage.prompt_evaluated == usage.answer_evaluated == 0
+
+
+def test_an_unsure_model_stops_early(model):
+    sure, any_ = (model.run(task("        self.name = ", confidence=bar)) for bar in (0.9, 0))
+    assert sure.candidates[0].end == "unsure"
+    assert len(sure.candidates[0].text) < len(any_.candidates[0].text)
+
+
+def test_a_loop_is_stopped(model):
+    answer = model.run(task("cols = [" + '"a", ' * 30, head="", max_tokens=128)).candidates[0]
+    assert answer.end == "repeat"
+    assert answer.tokens < 40
+
+
+def test_drafts_save_batches_and_change_no_answer(starter):
+    line = "result = connection.execute(query, parameters, timeout=timeout)\n"
+    repeat = task("result = conn", head=line * 3)
+    plain, drafting = load(starter), load(starter)
+    plain.batch_ms = {size: 10.0 * size for size in plain.batch_ms}
+    drafting.batch_ms = dict.fromkeys(drafting.batch_ms, 10.0)
+    slow, quick = plain.run(repeat), drafting.run(repeat)
+    assert quick.candidates[0].text == slow.candidates[0].text == line[13:-1]
+    assert slow.usage.drafts_evaluated == 0
+    assert quick.usage.answer_evaluated < slow.usage.answer_evaluated / 2
+
+
+def test_candidates_are_distinct_and_share_the_prompt(model):
+    one = task("        self.length = ", head=HEAD + "\n")
+    greedy = model.run(one).candidates[0]
+    answer = model.run(replace(one, candidates=4))
+    texts = [candidate.text for candidate in answer.candidates]
+    assert len(set(texts)) == len(texts) >= 3
+    assert greedy.text in texts
+    assert answer.usage.prompt_evaluated == 0
+
+
+def test_going_back_to_another_slot_reads_no_frame_again(model):
+    heads = [f"# File {n}\n{HEAD}" for n in range(SLOTS)]
+    for head in heads:
+        model.run(task("        self.y", head, max_tokens=0))
+    for head in heads:
+        assert model.run(task("        self.y = y", head, max_tokens=0)).usage.prompt_evaluated <= 3
+
+
+def test_a_busy_window_leaves_the_others_their_latest_slot(model):
+    def head(window, n):
+        return f"# Window {window}, file {n}\n{HEAD}"
+
+    for window in (1, 2, 3):
+        model.run(task("        self.y", head(window, 0), max_tokens=0), window=window)
+    for n in range(SLOTS):
+        model.run(task("        self.y", head(4, n), max_tokens=0), window=4)
+    model.release(3)
+    again = [task("        self.y = y", head(window, 0), max_tokens=0) for window in (1, 2, 3)]
+    read = [model.run(one, window=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
+    assert max(read[:2]) <= 3 < 20 < read[2]
+
+
+def test_a_cancel_stops_a_cold_prompt_within_a_batch_and_keeps_what_was_read(model):
+    cold = task("x", head="".join(f"value_{i} = {i}\n" for i in range(25)), max_tokens=0)
+    with pytest.raises(Interrupted):
+        model.run(cold, after(1))
+    usage = model.run(cold).usage
+    assert 8 <= usage.prompt_tokens - usage.prompt_evaluated <= model.context.batch_tokens + 2
+
+
+def test_after_any_edits_and_cancels_the_cache_gives_the_logits_of_a_cold_run(model, starter):
+    rng, tail = random.Random(0), "        self.y = y\n"
+    heads = [HEAD[: rng.randrange(20, 60)] + f"\n# {n}\n" for n in range(SLOTS + 2)]
+    cold = load(starter)
+    for step in range(40):
+        tail = tail[: rng.randrange(len(tail) + 1)] + rng.choice(["self.", "(a, ", "\n    ", "🐍"])
+        edited = task(tail, rng.choice(heads), max_tokens=4, stop=StopCondition("block"))
+        kind = rng.choice([{}, {"background": True}, {"candidates": 3}])
+        with suppress(Interrupted):
+            model.run(replace(edited, **kind), after(rng.choice([0, 1, 2, 300, 9999])))
+        if step % 8 == 7:
+            probe = task(f"{tail} {step} =  ", edited.hole.frame.head, max_tokens=0)
+            cold.forget()
+            usages = [one.run(probe).usage for one in (model, cold)]
+            assert usages[1].prompt_evaluated == usages[1].prompt_tokens
+            warm_p, cold_p = (one.scorer.after(()).probabilities for one in (model, cold))
+            assert np.abs(warm_p - cold_p).sum() < 0.15
