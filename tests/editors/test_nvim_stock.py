@@ -88,6 +88,6 @@ def test_files_of_different_projects_share_one_server(editor):
     assert editor.lua("return #vim.lsp.get_clients()") == 1
 
 
-def test_the_readme_has_these_very_lines():
+def test_the_manual_has_these_very_lines():
     lines = (ROOT / "editors/nvim/stock.lua").read_text()
-    assert f"```lua\n{lines}```" in (ROOT / "README.md").read_text()
+    assert f"```lua\n{lines}```" in (ROOT / "docs/neovim.md").read_text()
