@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Literal
 
 from fim_lsp.engine.client.process import Watcher, running_engine
-from fim_lsp.engine.interface import ModelInfo, Task
+from fim_lsp.engine.interface import Complete, ModelInfo
 from fim_lsp.engine.machine import REBUILD, built_backends, gpu_backend, unused_vector_sets
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Budget, Frame, Hole
@@ -39,7 +39,7 @@ async def check_up(model: str | None, endpoint: str | None, watcher: Watcher) ->
         async with running_engine(settings.engine, watcher) as engine:
             info = await engine.ready()
             hole = Hole(Frame("", "\n", Budget(8, 8), settings.layout), SAMPLE)
-            answer = await engine.run(Task(hole, max_tokens=8))
+            answer = await engine.run(Complete(hole, max_tokens=8))
     except UserError as error:
         return [*findings, Finding("problem", "engine", str(error)), _gpu(None, settings)]
     if answer.candidates[0].text.startswith("urn"):

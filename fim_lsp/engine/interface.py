@@ -15,7 +15,7 @@ FINISHED: frozenset[End] = frozenset({"eot", "line", "scope", "suffix"})
 
 
 class Interrupted(Exception):
-    """The task is no longer wanted, or must give way."""
+    """The request is no longer wanted, or must give way."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,12 @@ class ModelInfo:
 
 
 @dataclass(frozen=True)
-class Task:
+class Complete:
+    """Asks for text that fills the hole."""
+
     hole: Hole
     stop: StopCondition = field(default_factory=StopCondition)
-    # With none, the task only brings the prompt into the cache.
-    max_tokens: int = 0
+    max_tokens: int = MAX_ANSWER_TOKENS
     # The answer ends where the probability of all of it falls below this.
     confidence: float = 0.0
     # The same for what follows its first word, given that the word is right.
@@ -63,10 +64,25 @@ class Task:
     candidates: int = 1
     # Text that the answer may well repeat. It changes the speed, never the answer.
     drafts: str = ""
-    # Nobody waits for it, so it is dropped even in the middle of a batch.
-    background: bool = False
-    # Spell the prompt out, and evaluate nothing.
-    show_prompt: bool = False
+
+
+@dataclass(frozen=True)
+class Warm:
+    """Only brings the prompt into the KV cache."""
+
+    hole: Hole
+
+
+@dataclass(frozen=True)
+class Render:
+    """Asks for the prompt as text, in `Answer.prompt`. Nothing is evaluated."""
+
+    hole: Hole
+
+
+Request = Complete | Warm | Render
+# Nobody waits for a background request, so it is interrupted even in the middle of a batch.
+Lane = Literal["waited", "background"]
 
 
 @dataclass(frozen=True)
@@ -105,7 +121,11 @@ class Answer:
 
 
 class Engine(Protocol):
-    """Failures are `UserError`s. A task is stopped by cancelling its coroutine."""
+    """Failures are `UserError`s. A request is stopped by cancelling its coroutine."""
+
+    @property
+    def epoch(self) -> int:
+        """Changes as soon as the engine's process is gone, and its KV cache with it."""
 
     @property
     def info(self) -> ModelInfo | None:
@@ -113,4 +133,4 @@ class Engine(Protocol):
 
     async def ready(self) -> ModelInfo: ...
 
-    async def run(self, task: Task) -> Answer: ...
+    async def run(self, request: Request, lane: Lane = "waited") -> Answer: ...

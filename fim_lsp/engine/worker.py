@@ -14,7 +14,7 @@ from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.engine.daemon.crash import record_crashes
 from fim_lsp.engine.daemon.host import Host
 from fim_lsp.engine.daemon.scheduler import Job, Scheduler
-from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, ModelInfo, Task
+from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, Lane, ModelInfo, Request
 from fim_lsp.engine.ipc.messages import Report
 from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Rendezvous
 from fim_lsp.engine.machine import REBUILD
@@ -25,7 +25,9 @@ class Model(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
-    def run(self, task: Task, interrupted: Callable[[], bool], client: int) -> Answer: ...
+    def run(
+        self, request: Request, interrupted: Callable[[], bool], client: int, lane: Lane
+    ) -> Answer: ...
 
     def release(self, client: int) -> None: ...
 
@@ -54,8 +56,8 @@ def work(model: Model, scheduler: Scheduler, host: Host) -> None:
         job = scheduler.take()
         host.watchdog.note_progress()
         try:
-            if job.task:
-                answer = model.run(job.task, partial(must_yield, job), job.client)
+            if job.request:
+                answer = model.run(job.request, partial(must_yield, job), job.client, job.lane)
                 host.reply(job.client, Report(job.order, answer=answer))
             else:
                 model.release(job.client)

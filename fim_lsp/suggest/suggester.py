@@ -20,7 +20,17 @@ from fim_lsp.context.window import (
     chars,
     new_window,
 )
-from fim_lsp.engine.interface import Answer, Candidate, Engine, Task, Usage
+from fim_lsp.engine.interface import (
+    Answer,
+    Candidate,
+    Complete,
+    Engine,
+    Lane,
+    Render,
+    Request,
+    Usage,
+    Warm,
+)
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.settings import Settings
@@ -116,7 +126,7 @@ class Suggester:
                 with suppress(UserError, Withdrawn):
                     await self._engine.ready()
                     window = await self._window_now(gated)
-                    await self._run(Task(window.hole(gated), background=True), document, window)
+                    await self._run(Warm(window.hole(gated)), document, window, "background")
                     await self._use_idle_time(context, gated, None)
 
         on_offer = any(offer.edit(snapshot) for offer in self._offers)
@@ -141,10 +151,12 @@ class Suggester:
         with suppress(Withdrawn):
             if self._last:
                 hole, document, window = self._last
-                return (await self._run(Task(hole, show_prompt=True), document, window)).prompt
+                return (await self._run(Render(hole), document, window)).prompt
         return ""
 
-    async def _run(self, task: Task, document: Document, window: PromptWindow) -> Answer:
+    async def _run(
+        self, request: Request, document: Document, window: PromptWindow, lane: Lane = "waited"
+    ) -> Answer:
         """The one way to the engine. The rules may have changed since the window was pinned."""
         await self._engine.ready()
         if not self._project.allows(document, window.surroundings):
@@ -152,7 +164,7 @@ class Suggester:
             self._widening.forget(window.uri)
             self._offers = []
             raise Withdrawn
-        return await self._engine.run(task)
+        return await self._engine.run(request, lane)
 
     def _start_idle(self, snapshot: Snapshot, work: Coroutine[None, None, None]) -> None:
         self.rest()
@@ -199,8 +211,8 @@ class Suggester:
 
     def _typing_task(
         self, context: CursorContext, window: PromptWindow, gated: GatedContext
-    ) -> Task:
-        return Task(
+    ) -> Complete:
+        return Complete(
             window.hole(gated),
             context.stop_condition(),
             self._settings.max_tokens,
@@ -234,11 +246,11 @@ class Suggester:
             window = await self._wide_window(gated)
         self._windows.keep(window)
         most, count = self._settings.max_tokens, self._settings.alternatives
-        task = Task(window.hole(gated), context.stop_condition(), most, candidates=count)
+        task = Complete(window.hole(gated), context.stop_condition(), most, candidates=count)
         return await find_alternatives(task, context, partial(self._decode, context, window, usage))
 
     async def _decode(
-        self, context: CursorContext, window: PromptWindow, total: Usage, task: Task
+        self, context: CursorContext, window: PromptWindow, total: Usage, task: Complete
     ) -> tuple[Candidate, ...]:
         document = context.snapshot.document
         self._last = _Prompt(task.hole, document, window)
@@ -282,8 +294,8 @@ class Suggester:
                 better = better or await self._wide_window(gated)
                 self._widening.keep(better)
             if better is not window:
-                task = Task(better.hole(gated), background=True)
-                await self._run(task, context.snapshot.document, better)
+                task = Warm(better.hole(gated))
+                await self._run(task, context.snapshot.document, better, "background")
                 self._windows.keep(better)
                 self._widening.forget(better.uri)
 
@@ -294,5 +306,5 @@ class Suggester:
         await asyncio.sleep(0)  # The reply goes out first.
         then = context.after_writing(written, offer.middle[len(written) :])
         task = self._typing_task(then, window, self._project.gated(then))
-        task = replace(task, deadline_ms=None, background=True)
-        await self._run(task, then.snapshot.document, window)
+        task = replace(task, deadline_ms=None)
+        await self._run(task, then.snapshot.document, window, "background")

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
+from fim_lsp.engine.interface import Answer, Candidate, Complete, ModelInfo
 from fim_lsp.engine.ipc import stall
 
 TICK_SECONDS = 0.2
@@ -69,13 +69,13 @@ class Model:
         while path.with_suffix(".hold").exists():  # Like a download that brings nothing for now.
             time.sleep(0.05)
 
-    def run(self, task, interrupted, window):
-        text = task.hole.frame.head + task.hole.tail
-        if task.max_tokens and not task.background:
+    def run(self, request, interrupted, client, lane):
+        text = request.hole.frame.head + request.hole.tail
+        if isinstance(request, Complete) and lane == "waited":
             FAULTS.get(text.rstrip(" =").rpartition(" ")[2], bool)(text)
         return Answer((Candidate("42", "eot"),))
 
-    def release(self, window):
+    def release(self, client):
         pass
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from fim_lsp.engine.decode import healing
-from fim_lsp.engine.interface import Task
 from fim_lsp.engine.remote.text import Lexicon
 from fim_lsp.prompt.families import FAMILIES
 from fim_lsp.prompt.hole import Budget, Frame, Hole
@@ -55,7 +54,7 @@ def test_healing_finds_the_best_of_all_spellings_in_few_tries(model, tails, mean
         prompt = model.encoder.encode(Hole(FRAME, tail))
         assert model.encoder.render(prompt).endswith(tail)
         if prompt.pending:
-            model.scorer.begin(prompt, Task(Hole(FRAME, tail), max_tokens=8), bool, 0)
+            model.scorer.begin(prompt, 40, bool, 0, "waited")
             asked.clear()
             (path,) = healing.heal(prompt.pending, ask, model.vocabulary, 1)
             tries += len(asked)

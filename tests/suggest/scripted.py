@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from fim_lsp.context.project import Project
-from fim_lsp.engine.interface import Answer, Candidate, ModelInfo
+from fim_lsp.engine.interface import Answer, Candidate, Complete, ModelInfo
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.suggester import Suggester
 from fim_lsp.syntax.languages import find_language
@@ -18,22 +18,26 @@ class Scripted:
     """Writes its answers a character at a time, so that it stops where a real engine would."""
 
     info = ModelInfo("scripted", "none", False, 1, "", 2.0, 8.0)
+    epoch = 0
 
     def __init__(self, *answers, end="eot", beyond=""):
         self.answers = [
             a if isinstance(a, Candidate) else Candidate(a, end, beyond=beyond) for a in answers
         ]
-        self.tasks = []
+        self.tasks, self.lanes = [], []
 
     @property
     def asked(self):
-        return [task for task in self.tasks if not task.background]
+        return [task for task, lane in zip(self.tasks, self.lanes, strict=True) if lane == "waited"]
 
     async def ready(self):
         return self.info
 
-    async def run(self, task):
+    async def run(self, task, lane="waited"):
         self.tasks.append(task)
+        self.lanes.append(lane)
+        if not isinstance(task, Complete):
+            return Answer(())
         return Answer(tuple(self._write(a, task) for a in self.answers[: task.candidates]))
 
     def _write(self, answer, task):

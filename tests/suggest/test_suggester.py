@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from fim_lsp.engine.interface import Complete
 from tests.suggest.scripted import Scripted, accepted, ask, snapshot
 
 LONG = "import os\n\n\nclass Big:\n    def work(self, jobs):\n" + "".join(
@@ -63,7 +64,7 @@ def test_a_jump_gets_a_small_window_which_idle_time_widens():
     ask(engine, at_line(1000, "x▮"), at_line(1000, "xy▮"))
     first, second = (task.hole.frame for task in engine.asked)
     assert len(second.head) > 2 * len(first.head)
-    assert engine.tasks[1].background
+    assert engine.lanes[1] == "background"
     assert engine.tasks[1].hole.frame == second
 
 
@@ -79,7 +80,8 @@ def test_the_anchor_of_a_long_stretch_moves_in_idle_time():
     ask(engine, *(at_line(1000, "total += price * count\n        " * n + "▮") for n in range(60)))
     assert len({task.hole.frame for task in engine.asked}) > 2
     for i, task in enumerate(engine.tasks[1:], 1):
-        assert task.background or task.hole.frame in {t.hole.frame for t in engine.tasks[:i]}
+        earlier = {t.hole.frame for t in engine.tasks[:i]}
+        assert engine.lanes[i] == "background" or task.hole.frame in earlier
 
 
 def test_coming_back_to_a_place_finds_its_window():
@@ -106,9 +108,10 @@ def test_headers_and_imports_outside_the_window_reach_the_prompt():
 def test_the_line_after_an_offer_is_prefetched():
     engine = Scripted("foo(a)")
     ask(engine, snapshot("x = ▮\n"))
-    assert [(task.hole.tail, task.background) for task in engine.tasks if task.max_tokens] == [
-        ("x = ", False),
-        ("x = foo(a)\n", True),
+    sent = zip(engine.tasks, engine.lanes, strict=True)
+    assert [(task.hole.tail, lane) for task, lane in sent if isinstance(task, Complete)] == [
+        ("x = ", "waited"),
+        ("x = foo(a)\n", "background"),
     ]
 
 

@@ -224,7 +224,7 @@ class Launch:
             cwd=rendezvous.base.anchor,
             env=ENVIRONMENT | dict(os.environ, FIM_LSP_MODELS=str(models_folder().absolute())),
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_CLIENT", 0),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._exit = ended = Future[int]()
         Thread(target=lambda: ended.set_result(process.wait()), daemon=True).start()

@@ -11,8 +11,8 @@ from typing import Protocol
 from fim_lsp.catalog.entries import portable_name
 from fim_lsp.engine.client.exit_cause import RESTARTED, UNRESPONSIVE
 from fim_lsp.engine.client.launch import Died, Launch
-from fim_lsp.engine.interface import Answer, EngineOptions, ModelInfo, Task
-from fim_lsp.engine.ipc.messages import Order, Report, dump, load
+from fim_lsp.engine.interface import Answer, EngineOptions, Lane, ModelInfo, Request
+from fim_lsp.engine.ipc.messages import Cancel, Order, Report, dump, load
 from fim_lsp.engine.ipc.tracebacks import summary
 from fim_lsp.errors import UserError
 
@@ -40,6 +40,7 @@ class EngineProcess:
     def __init__(self, options: EngineOptions, watcher: Watcher, shared: bool = False) -> None:
         # It stays while the engine sleeps, so that a request waits for the model to come back.
         self.info: ModelInfo | None = None
+        self.epoch = 0
         self._options, self._watcher, self._shared = options, watcher, shared
         self._failure: str | None = None
         self._retry_at = 0.0
@@ -65,7 +66,8 @@ class EngineProcess:
             return
         if self._launch:
             self._launch.end(RESTARTED)
-        self.info, self._loaded, self._failure = None, False, None
+        self._note_gone()
+        self.info = self._failure = None
         self._deaths.clear()
         self._deliver(Report(asleep=True))
         self._supervisor.cancel()
@@ -82,9 +84,9 @@ class EngineProcess:
             await self._settled.wait()
         return self.info
 
-    async def run(self, task: Task) -> Answer:
+    async def run(self, request: Request, lane: Lane = "waited") -> Answer:
         async with self._turn:
-            while (report := await self._ask(task)).asleep:
+            while (report := await self._ask(request, lane)).asleep:
                 pass  # The engine went away through no fault of the task, so the next one gets it.
         if report.answer is None:
             raise UserError(report.error)
@@ -99,15 +101,15 @@ class EngineProcess:
         self._supervisor.cancel()
         return self._supervisor
 
-    async def _ask(self, task: Task) -> Report:
+    async def _ask(self, request: Request, lane: Lane) -> Report:
         await self.ready()
         self._order += 1
         self._reply = asyncio.get_running_loop().create_future()
-        self._send(Order(self._order, task))
+        self._send(Order(self._order, request, lane))
         try:
             return await self._reply
         except asyncio.CancelledError:
-            self._send(Order(self._order))
+            self._send(Cancel())
             raise
 
     def _send(self, message: object) -> None:
@@ -151,16 +153,22 @@ class EngineProcess:
                         launch.relay_log()
                     if report.asleep:
                         return False
-            was_loaded, self._loaded = self._loaded, False
-            unused = was_loaded and self._order == first_order
+            unused = self._loaded and self._order == first_order
+            self._note_gone()
             if unused and not launch.started_it and not launch.verdict:
                 return False  # This client will not miss it until it is typed in.
             self.info = None
             self._mourn(*await launch.explain_death())
             return True
         finally:
-            self._launch, self._loaded = None, False
+            self._launch = None
+            self._note_gone()
             launch.close()
+
+    def _note_gone(self) -> None:
+        if self._loaded:
+            self.epoch += 1
+        self._loaded = False
 
     def _mourn(self, verdict: str, message: str) -> None:
         deaths = self._deaths

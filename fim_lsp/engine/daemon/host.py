@@ -12,7 +12,7 @@ from fim_lsp.engine.daemon.crash import die_of_loop_error
 from fim_lsp.engine.daemon.scheduler import Scheduler
 from fim_lsp.engine.daemon.watchdog import Watchdog
 from fim_lsp.engine.interface import EngineOptions
-from fim_lsp.engine.ipc.messages import Order, Report, dump, load
+from fim_lsp.engine.ipc.messages import ClientMessage, Order, Report, dump, load
 from fim_lsp.engine.ipc.rendezvous import Link, Rendezvous
 from fim_lsp.engine.ipc.stall import TICK_SECONDS
 
@@ -85,10 +85,10 @@ class Host:
             if self._state:
                 writer.write(dump(self._state))
             while True:
-                order = load(await reader.readuntil(), Order)
+                order = load(await reader.readuntil(), ClientMessage)
                 self._used_at = time.monotonic()
-                if order.task:
-                    self._scheduler.put(client, order.id, order.task)
+                if isinstance(order, Order):
+                    self._scheduler.put(client, order.id, order.request, order.lane)
                 else:
                     self._scheduler.withdraw(client)
         finally:

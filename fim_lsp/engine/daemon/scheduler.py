@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 from threading import Condition
 
-from fim_lsp.engine.interface import Task
+from fim_lsp.engine.interface import Lane, Request
 
 
 @dataclass(eq=False)
@@ -12,14 +12,15 @@ class Job:
     client: int
     order: int
     # None: the client has closed.
-    task: Task | None
+    request: Request | None
+    lane: Lane
     arrival: int
     # It has given way once. Otherwise clients that all type could keep it from ever ending.
     patient: bool = True
 
     @property
     def urgency(self) -> tuple[bool, int]:
-        return not (self.task and self.task.background), self.arrival
+        return self.lane == "waited", self.arrival
 
 
 class Scheduler:
@@ -34,9 +35,9 @@ class Scheduler:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def put(self, client: int, order: int, task: Task | None) -> None:
+    def put(self, client: int, order: int, request: Request | None, lane: Lane = "waited") -> None:
         with self._changed:
-            self._jobs[client] = Job(client, order, task, next(self._arrivals))
+            self._jobs[client] = Job(client, order, request, lane, next(self._arrivals))
             self._changed.notify()
 
     def withdraw(self, client: int) -> None:
@@ -58,6 +59,6 @@ class Scheduler:
         with self._changed:
             if self._jobs.get(job.client) is not job:
                 return True
-            wanted = (other for other in self._jobs.values() if other.task and other.urgency[0])
+            wanted = (other for other in self._jobs.values() if other.request and other.urgency[0])
             outranked = any(other.urgency > job.urgency for other in wanted)
             return outranked and (job.patient or not job.urgency[0])

@@ -8,7 +8,7 @@ import numpy as np
 from fim_lsp.engine.decode.healing import heal
 from fim_lsp.engine.decode.hypothesis import Hypothesis, conclude
 from fim_lsp.engine.decode.model import Distribution, NextTokenModel
-from fim_lsp.engine.interface import FINISHED, Candidate, Task
+from fim_lsp.engine.interface import FINISHED, Candidate, Complete
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # A hypothesis this many times less likely than a finished answer is no alternative to it.
@@ -16,10 +16,10 @@ HOPELESS = 100
 
 
 def decode_beams(
-    task: Task, pending: bytes, model: NextTokenModel, vocabulary: Vocabulary
+    request: Complete, pending: bytes, model: NextTokenModel, vocabulary: Vocabulary
 ) -> list[Candidate]:
     """The greedy answer is always among them, since a long answer is never a likely one."""
-    width = task.candidates
+    width = request.candidates
 
     def branch(hypothesis: Hypothesis, distribution: Distribution) -> list[Hypothesis]:
         shares = distribution.probabilities
@@ -39,7 +39,7 @@ def decode_beams(
         for hypothesis in sorted(
             hypotheses, key=lambda hypothesis: (hypothesis is not greedy, -hypothesis.probability)
         ):
-            if candidate := conclude(hypothesis, task, vocabulary):
+            if candidate := conclude(hypothesis, request, vocabulary):
                 ended[candidate.text] = _merge(candidate, ended.get(candidate.text))
             else:
                 live.append(hypothesis)

@@ -9,7 +9,7 @@ from fim_lsp.engine.decode.drafts import Drafter
 from fim_lsp.engine.decode.healing import heal
 from fim_lsp.engine.decode.hypothesis import Hypothesis, conclude
 from fim_lsp.engine.decode.model import Distribution, NextTokenModel, Tokens
-from fim_lsp.engine.interface import Candidate, Task
+from fim_lsp.engine.interface import Candidate, Complete
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # What follows was not looked at, so for all we know the word goes on.
@@ -18,7 +18,7 @@ _WORD_END = re.compile(rb"[^\w\x80-\xff]")
 
 
 def decode_greedily(
-    task: Task,
+    request: Complete,
     pending: bytes,
     model: NextTokenModel,
     vocabulary: Vocabulary,
@@ -27,7 +27,7 @@ def decode_greedily(
     hypothesis = Hypothesis()
 
     def ask(tokens: Tokens, rest: bytes = b"") -> Distribution:
-        multiline = task.stop.kind == "block"
+        multiline = request.stop.kind == "block"
         draft = partial(drafter.draft, hypothesis.text, rest, multiline) if drafter else list
         return model.after(tokens, draft)
 
@@ -38,12 +38,12 @@ def decode_greedily(
 
     longer = heal(pending, ask, vocabulary, 1)[0] if pending else step()
     start = time.perf_counter()
-    bar, in_first_word = task.confidence, True
+    bar, in_first_word = request.confidence, True
     while longer.probability >= bar:
         hypothesis = longer
-        if candidate := conclude(hypothesis, task, vocabulary):
+        if candidate := conclude(hypothesis, request, vocabulary):
             return candidate
-        if task.deadline_ms and 1000 * (time.perf_counter() - start) > task.deadline_ms:
+        if request.deadline_ms and 1000 * (time.perf_counter() - start) > request.deadline_ms:
             return hypothesis.ended("deadline", beyond=_UNKNOWN)
         longer = step()
         if (
@@ -51,9 +51,12 @@ def decode_greedily(
             and len(hypothesis.text) > 1
             and _WORD_END.match(longer.text, len(hypothesis.text))
         ):
-            bar, in_first_word = max(bar, hypothesis.probability * task.further_confidence), False
+            bar, in_first_word = (
+                max(bar, hypothesis.probability * request.further_confidence),
+                False,
+            )
     return _sure_part(
-        hypothesis, longer, ask(longer.tokens[:-1]), replace(task, confidence=bar), vocabulary
+        hypothesis, longer, ask(longer.tokens[:-1]), replace(request, confidence=bar), vocabulary
     )
 
 
@@ -61,7 +64,7 @@ def _sure_part(
     hypothesis: Hypothesis,
     longer: Hypothesis,
     last: Distribution,
-    task: Task,
+    request: Complete,
     vocabulary: Vocabulary,
 ) -> Candidate:
     """The last token is in doubt, but its rivals may begin alike, as `)`, `):` and `),` do."""
@@ -70,9 +73,9 @@ def _sure_part(
     for length in range(len(added), 0, -1):
         alike = vocabulary.starting_with(piece[: len(piece) - len(added) + length])
         probability = float(per_share * last.probabilities[alike].sum())
-        if probability >= task.confidence:
+        if probability >= request.confidence:
             part = Hypothesis(longer.tokens, hypothesis.text + added[:length], probability)
-            if reached := task.stop.end(part.text.decode(errors="replace")):
+            if reached := request.stop.end(part.text.decode(errors="replace")):
                 return part.ended(reached[1], reached[0])
             return part.ended("unsure", beyond=added[length:] or _UNKNOWN)
     return hypothesis.ended("unsure", beyond=added)

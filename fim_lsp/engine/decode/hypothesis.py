@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from fim_lsp.engine.decode.model import Tokens
-from fim_lsp.engine.interface import Candidate, End, Task
+from fim_lsp.engine.interface import Candidate, Complete, End
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 # A loop is a run of tokens that has come round this often, over at least so many tokens.
@@ -36,16 +36,16 @@ class Hypothesis:
         )
 
 
-def conclude(hypothesis: Hypothesis, task: Task, vocabulary: Vocabulary) -> Candidate | None:
+def conclude(hypothesis: Hypothesis, request: Complete, vocabulary: Vocabulary) -> Candidate | None:
     """The candidate, if the hypothesis may go no further."""
     if hypothesis.tokens[-1] in vocabulary.control_ids:
         return hypothesis.ended("eot")
-    if reached := task.stop.end(hypothesis.text.decode(errors="replace")):
+    if reached := request.stop.end(hypothesis.text.decode(errors="replace")):
         return hypothesis.ended(reached[1], reached[0])
     if looped := _looped(hypothesis.tokens):
         kept = hypothesis.text[: -len(vocabulary.decode(hypothesis.tokens[-looped:]))]
         return hypothesis.ended("repeat", len(kept.decode(errors="ignore")))
-    if len(hypothesis.tokens) >= task.max_tokens:
+    if len(hypothesis.tokens) >= request.max_tokens:
         return hypothesis.ended("budget")
     return None
 

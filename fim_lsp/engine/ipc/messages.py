@@ -2,22 +2,31 @@
 
 import json
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 from cattrs import Converter
+from cattrs.strategies import configure_tagged_union
 
-from fim_lsp.engine.interface import Answer, ModelInfo, Task
+from fim_lsp.engine.interface import Answer, Lane, ModelInfo, Request
 
-T = TypeVar("T")
 _converter = Converter()
 
 
 @dataclass(frozen=True)
 class Order:
-    """Ends the task at hand. An order without a task does nothing else."""
+    """Takes the place of the client's current request."""
 
     id: int
-    task: Task | None = None
+    request: Request
+    lane: Lane
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Ends the client's current request."""
+
+
+ClientMessage = Order | Cancel
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,14 @@ class Report:
     heartbeat: bool = False
 
 
+configure_tagged_union(Request, _converter)
+configure_tagged_union(ClientMessage, _converter)
+
+
 def dump(message: object) -> bytes:
-    return json.dumps(_converter.unstructure(message)).encode() + b"\n"
+    kind = ClientMessage if isinstance(message, ClientMessage) else None
+    return json.dumps(_converter.unstructure(message, kind)).encode() + b"\n"
 
 
-def load(line: bytes, kind: type[T]) -> T:
+def load(line: bytes, kind: Any) -> Any:
     return _converter.structure(json.loads(line), kind)

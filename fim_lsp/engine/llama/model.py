@@ -17,9 +17,13 @@ from fim_lsp.engine.interface import (
     MAX_ANSWER_TOKENS,
     Answer,
     Candidate,
+    Complete,
     EngineOptions,
+    Lane,
     ModelInfo,
-    Task,
+    Render,
+    Request,
+    Usage,
 )
 from fim_lsp.engine.llama.context import MAX_OUTPUTS, Context, Run, default_threads
 from fim_lsp.engine.llama.scorer import SEQUENCES, SPARE_CELLS, Scorer
@@ -83,33 +87,42 @@ class LocalModel:
     def release(self, client: int) -> None:
         self.scorer.slots.release(client)
 
-    def run(self, task: Task, interrupted: Callable[[], bool] = bool, client: int = 0) -> Answer:
+    def run(
+        self,
+        request: Request,
+        interrupted: Callable[[], bool] = bool,
+        client: int = 0,
+        lane: Lane = "waited",
+    ) -> Answer:
         start, model_start = time.perf_counter(), self.context.seconds
-        room = self._answer_cells // task.candidates - SPARE_CELLS
-        task = replace(task, max_tokens=min(task.max_tokens, room))
-        prompt = self.encoder.encode(task.hole)
-        usage = self.scorer.begin(prompt, task, interrupted, client)
+        prompt = self.encoder.encode(request.hole)
+        if isinstance(request, Render):
+            return Answer((), Usage(len(prompt.tokens)), self.encoder.render(prompt))
         candidates: list[Candidate] = []
-        if task.show_prompt:
-            return Answer((), usage, self.encoder.render(prompt))
-        if not task.max_tokens:
-            self.scorer.after(())
-        elif task.candidates > 1:
-            candidates = decode_beams(task, prompt.pending, self.scorer, self.vocabulary)
+        if isinstance(request, Complete):
+            most = self._answer_cells // request.candidates - SPARE_CELLS
+            request = replace(request, max_tokens=min(request.max_tokens, most))
+            room = request.candidates * (request.max_tokens + SPARE_CELLS)
+            usage = self.scorer.begin(prompt, room, interrupted, client, lane)
+            if request.candidates > 1:
+                candidates = decode_beams(request, prompt.pending, self.scorer, self.vocabulary)
+            else:
+                drafter = self._drafter(request)
+                candidates = [
+                    decode_greedily(request, prompt.pending, self.scorer, self.vocabulary, drafter)
+                ]
         else:
-            drafter = self._drafter(task)
-            candidates = [
-                decode_greedily(task, prompt.pending, self.scorer, self.vocabulary, drafter)
-            ]
+            usage = self.scorer.begin(prompt, SPARE_CELLS, interrupted, client, lane)
+            self.scorer.after(())
         usage.model_ms = 1000 * (self.context.seconds - model_start)
         usage.engine_ms = 1000 * (time.perf_counter() - start)
         return Answer(tuple(candidates), usage)
 
-    def _drafter(self, task: Task) -> Drafter | None:
+    def _drafter(self, request: Complete) -> Drafter | None:
         if self.context.recurrent:  # A wrong draft could not be taken back.
             return None
-        sources = task.hole.frame.suffix + task.drafts + task.hole.frame.head
-        return Drafter(self.vocabulary, sources, task.hole.tail, self.batch_ms)
+        sources = request.hole.frame.suffix + request.drafts + request.hole.frame.head
+        return Drafter(self.vocabulary, sources, request.hole.tail, self.batch_ms)
 
     def _time_batch(self, size: int) -> float:
         """Milliseconds; the best of a few tries, where those are quick."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fim_lsp.common import common_start
 from fim_lsp.engine.decode.model import Tokens
-from fim_lsp.engine.interface import MAX_CANDIDATES, Interrupted, Task, Usage
+from fim_lsp.engine.interface import MAX_CANDIDATES, Interrupted, Lane, Usage
 from fim_lsp.engine.llama.context import Context, Logits, Run
 from fim_lsp.engine.llama.slots import SLOTS, Slot, Slots
 from fim_lsp.prompt.encoder import Prompt
@@ -49,11 +49,14 @@ class Scorer:
         self._prompt_token_ms = prompt_token_ms
 
     def begin(
-        self, prompt: Prompt, task: Task, interrupted: Callable[[], bool], client: int
+        self, prompt: Prompt, room: int, interrupted: Callable[[], bool], client: int, lane: Lane
     ) -> Usage:
-        """Later calls continue this prompt, and are counted in the result."""
-        self._prompt, self._task, self._interrupted = prompt, task, interrupted
-        self._client = client
+        """Later calls continue this prompt, and are counted in the result.
+
+        `room` is the number of cells that the answers may take.
+        """
+        self._prompt, self._room, self._interrupted = prompt, room, interrupted
+        self._client, self._lane = client, lane
         self._usage = Usage(prompt_tokens=len(prompt.tokens))
         for sequence in self._branches.values():
             self._context.cut(sequence, 0)
@@ -102,14 +105,13 @@ class Scorer:
         return self._append(self._claim(tokens, len(tokens) - outputs), tokens, outputs)
 
     def _claim(self, tokens: list[int], keep: int) -> Slot:
-        room = self._task.candidates * (self._task.max_tokens + SPARE_CELLS)
-        slot = self.slots.claim(self._client, self._prompt.tokens, self._prompt.fixed, room)
+        slot = self.slots.claim(self._client, self._prompt.tokens, self._prompt.fixed, self._room)
         self.slots.cut(slot, min(common_start(slot.tokens, tokens), keep))
         return slot
 
     def _append(self, slot: Slot, tokens: list[int], outputs: int) -> list[Logits]:
         # A wanted batch always runs to its end: fast typing would otherwise starve a cold prompt.
-        abort = self._interrupted if self._task.background else None
+        abort = self._interrupted if self._lane == "background" else None
         affordable = (BACKGROUND_BATCH_MS if abort else BATCH_MS) / self._prompt_token_ms
         size = min(max(2 ** round(math.log2(affordable)), 8), self._context.batch_tokens)
         logits: list[Logits] = []

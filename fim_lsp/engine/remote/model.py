@@ -15,7 +15,17 @@ from fim_lsp.engine.decode.beams import decode_beams
 from fim_lsp.engine.decode.greedy import decode_greedily
 from fim_lsp.engine.decode.healing import heal
 from fim_lsp.engine.decode.model import Tokens
-from fim_lsp.engine.interface import Answer, Candidate, ModelInfo, Task, Usage
+from fim_lsp.engine.interface import (
+    Answer,
+    Candidate,
+    Complete,
+    Lane,
+    ModelInfo,
+    Render,
+    Request,
+    Usage,
+    Warm,
+)
 from fim_lsp.engine.notices import instruct_notice
 from fim_lsp.engine.remote.dialects import Json, dialect_of
 from fim_lsp.engine.remote.logprobs import LogprobCache, Network, chunks
@@ -74,9 +84,15 @@ class RemoteModel:
     def release(self, client: int) -> None:
         """It has one client, and ends with it."""
 
-    def run(self, task: Task, interrupted: Callable[[], bool] = bool, client: int = 0) -> Answer:
+    def run(
+        self,
+        request: Request,
+        interrupted: Callable[[], bool] = bool,
+        client: int = 0,
+        lane: Lane = "waited",
+    ) -> Answer:
         start, usage = time.perf_counter(), Usage()
-        hole, has_mask = masked(task.hole)
+        hole, has_mask = masked(request.hole)
         frame, typed = hole.frame, hole.tail
         sizes = frame.budget.head, frame.budget.suffix, frame.budget.passages
         frame = replace(frame, budget=Budget(*(BYTES_PER_TOKEN * n for n in sizes)), heal=False)
@@ -88,19 +104,23 @@ class RemoteModel:
         def ask(text: str) -> dict[str, float]:
             return self._logprobs.after(text, frame, usage, interrupted)
 
-        if task.show_prompt:
+        if isinstance(request, Render):
             return Answer((), usage, self._lexicon.spell(oracle("").prompt))
         candidates: list[Candidate] = []
         # Healing can only choose among the tokens that the server names, so it may have to do less.
         for end in loose_ends(typed):
             scorer, pending = oracle(end), end.encode(errors="replace")
             scorer.after(())
-            if not task.max_tokens or not end or heal(pending, scorer.after, self._lexicon, 1):
+            if (
+                isinstance(request, Warm)
+                or not end
+                or heal(pending, scorer.after, self._lexicon, 1)
+            ):
                 break
-        if task.max_tokens and task.candidates > 1:
-            candidates = decode_beams(task, pending, scorer, self._lexicon)
-        elif task.max_tokens:
-            candidates = [decode_greedily(task, pending, scorer, self._lexicon)]
+        if isinstance(request, Complete) and request.candidates > 1:
+            candidates = decode_beams(request, pending, scorer, self._lexicon)
+        elif isinstance(request, Complete):
+            candidates = [decode_greedily(request, pending, scorer, self._lexicon)]
         usage.engine_ms = usage.model_ms = 1000 * (time.perf_counter() - start)
         return Answer(tuple(unmasked(one, has_mask) for one in candidates), usage)
 

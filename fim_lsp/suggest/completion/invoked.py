@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.thread import off_loop
-from fim_lsp.engine.interface import FINISHED, Candidate, Task
+from fim_lsp.engine.interface import FINISHED, Candidate, Complete
 from fim_lsp.suggest.outcome import Dropped
 from fim_lsp.suggest.postprocess.fit import Fit, fit
 
@@ -17,10 +17,10 @@ LENGTH_POWER = 0.25
 BLOCK_IS_LISTED = 0.02
 BLOCK_LEADS = 0.3
 
-Decode = Callable[[Task], Awaitable[tuple[Candidate, ...]]]
+Decode = Callable[[Complete], Awaitable[tuple[Candidate, ...]]]
 
 
-async def find_alternatives(task: Task, context: CursorContext, decode: Decode) -> list[Fit]:
+async def find_alternatives(task: Complete, context: CursorContext, decode: Decode) -> list[Fit]:
     candidates = await decode(task)
     if task.stop.kind != "statement":
         return [found for found, _ in await off_loop(_rank, candidates, context)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fim_lsp.engine.interface import Interrupted, Task
+from fim_lsp.engine.interface import Complete, Interrupted, Warm
 from fim_lsp.engine.llama.model import LocalModel
 from fim_lsp.engine.llama.slots import SLOTS
 from fim_lsp.prompt.hole import Budget, Frame, Hole
@@ -27,7 +27,11 @@ def model(starter):
 
 
 def task(tail, head=HEAD, **more):
-    return Task(Hole(Frame(head, "\n", Budget(3000, 50)), tail), **{"max_tokens": 24, **more})
+    return Complete(Hole(Frame(head, "\n", Budget(3000, 50)), tail), **{"max_tokens": 24, **more})
+
+
+def warm(tail, head):
+    return Warm(task(tail, head).hole)
 
 
 def text(model, *args, **more):
@@ -87,27 +91,27 @@ def test_candidates_are_distinct_and_share_the_prompt(model):
 def test_going_back_to_another_slot_reads_no_frame_again(model):
     heads = [f"# File {n}\n{HEAD}" for n in range(SLOTS)]
     for head in heads:
-        model.run(task("        self.y", head, max_tokens=0))
+        model.run(warm("        self.y", head))
     for head in heads:
-        assert model.run(task("        self.y = y", head, max_tokens=0)).usage.prompt_evaluated <= 3
+        assert model.run(warm("        self.y = y", head)).usage.prompt_evaluated <= 3
 
 
-def test_a_busy_window_leaves_the_others_their_latest_slot(model):
-    def head(window, n):
-        return f"# Window {window}, file {n}\n{HEAD}"
+def test_a_busy_client_leaves_the_others_their_latest_slot(model):
+    def head(client, n):
+        return f"# Window {client}, file {n}\n{HEAD}"
 
-    for window in (1, 2, 3):
-        model.run(task("        self.y", head(window, 0), max_tokens=0), window=window)
+    for client in (1, 2, 3):
+        model.run(warm("        self.y", head(client, 0)), client=client)
     for n in range(SLOTS):
-        model.run(task("        self.y", head(4, n), max_tokens=0), window=4)
+        model.run(warm("        self.y", head(4, n)), client=4)
     model.release(3)
-    again = [task("        self.y = y", head(window, 0), max_tokens=0) for window in (1, 2, 3)]
-    read = [model.run(one, window=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
+    again = [warm("        self.y = y", head(client, 0)) for client in (1, 2, 3)]
+    read = [model.run(one, client=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
     assert max(read[:2]) <= 3 < 20 < read[2]
 
 
 def test_a_cancel_stops_a_cold_prompt_within_a_batch_and_keeps_what_was_read(model):
-    cold = task("x", head="".join(f"value_{i} = {i}\n" for i in range(25)), max_tokens=0)
+    cold = warm("x", head="".join(f"value_{i} = {i}\n" for i in range(25)))
     with pytest.raises(Interrupted):
         model.run(cold, after(1))
     usage = model.run(cold).usage
@@ -121,11 +125,15 @@ def test_after_any_edits_and_cancels_the_cache_gives_the_logits_of_a_cold_run(mo
     for step in range(40):
         tail = tail[: rng.randrange(len(tail) + 1)] + rng.choice(["self.", "(a, ", "\n    ", "🐍"])
         edited = task(tail, rng.choice(heads), max_tokens=4, stop=StopCondition("block"))
-        kind = rng.choice([{}, {"background": True}, {"candidates": 3}])
+        lane, candidates = rng.choice([("waited", 1), ("background", 1), ("waited", 3)])
         with suppress(Interrupted):
-            model.run(replace(edited, **kind), after(rng.choice([0, 1, 2, 300, 9999])))
+            model.run(
+                replace(edited, candidates=candidates),
+                after(rng.choice([0, 1, 2, 300, 9999])),
+                lane=lane,
+            )
         if step % 8 == 7:
-            probe = task(f"{tail} {step} =  ", edited.hole.frame.head, max_tokens=0)
+            probe = warm(f"{tail} {step} =  ", edited.hole.frame.head)
             cold.forget()
             usages = [one.run(probe).usage for one in (model, cold)]
             assert usages[1].prompt_evaluated == usages[1].prompt_tokens

@@ -12,7 +12,7 @@ from fim_lsp.engine.interface import Interrupted
 from fim_lsp.engine.notices import instruct_notice
 from fim_lsp.syntax.stopping import StopCondition
 from tests.cli.test_complete import run
-from tests.engine.llama.test_model import HEAD, after, task
+from tests.engine.llama.test_model import HEAD, after, task, warm
 from tests.lsp.client import Client
 from tests.tiny_models import byte_model, load
 
@@ -33,7 +33,7 @@ def test_a_key_reads_only_a_few_tokens(recurrent, candidates):
         assert usage.prompt_evaluated <= 3
         assert usage.answer_evaluated + usage.drafts_evaluated <= 6 * candidates
         # The server prefetches what would follow its suggestion.
-        model.run(task(LINE[:end] + "x, y)\n", HEAD * 9, max_tokens=4, background=True))
+        model.run(task(LINE[:end] + "x, y)\n", HEAD * 9, max_tokens=4), lane="background")
     assert model.run(task(LINE[:9] + "#", HEAD * 9)).usage.prompt_evaluated <= 10
 
 
@@ -45,12 +45,12 @@ def test_checkpoints_give_the_logits_of_a_cold_run(recurrent):
         tail = tail[: len(tail) - rng.choice([0, 0, 1, 20])] + rng.choice(["se", "(a, ", "\n  "])
         head = rng.choice([head] * 9 + heads)
         edited = task(tail, head, max_tokens=4, stop=StopCondition("block"))
-        kind = rng.choice([{}, {"background": True}, {"candidates": 3}])
+        lane, candidates = rng.choice([("waited", 1), ("background", 1), ("waited", 3)])
         with suppress(Interrupted):
             polls = after(rng.choice([0, 1, 2, 10, 30, 60, 9999]))
-            model.run(replace(edited, **kind), polls, rng.choice([0, 0, 0, 1]))
+            model.run(replace(edited, candidates=candidates), polls, rng.choice([0, 0, 0, 1]), lane)
         if step % 3 == 0:
-            probe = task(f"{tail}{step}#", head, max_tokens=0)
+            probe = warm(f"{tail}{step}#", head)
             cold.forget()
             for one in (model, cold):
                 usage = one.run(probe).usage

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from fim_lsp.engine.interface import Interrupted, Task
+from fim_lsp.engine.interface import Complete, Interrupted
 from fim_lsp.engine.remote import server as connection
 from fim_lsp.engine.remote.model import RemoteModel
 from fim_lsp.errors import UserError
@@ -52,7 +52,7 @@ def short_limits(monkeypatch):
 
 
 def task(head="a = 1\n"):
-    return Task(Hole(Frame(head, "\n", Budget(50, 50)), "x = ("), max_tokens=256)
+    return Complete(Hole(Frame(head, "\n", Budget(50, 50)), "x = ("), max_tokens=256)
 
 
 def answer(model, *args):
@@ -69,7 +69,7 @@ def test_a_faulty_completion_is_named(fault, at_first):
             assert not at_first
             server.parts = parts
             for n in range(99):  # Tokens that trickle are answers, until their request is overdue.
-                model.run(Task(Hole(Frame("", "", Budget(9, 9)), f"{n}("), max_tokens=9))
+                model.run(Complete(Hole(Frame("", "", Budget(9, 9)), f"{n}("), max_tokens=9))
         assert server.url in str(error.value) and "canary" not in str(error.value)
 
 

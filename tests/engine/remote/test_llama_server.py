@@ -2,7 +2,7 @@
 
 import pytest
 
-from fim_lsp.engine.interface import Task
+from fim_lsp.engine.interface import Complete
 from fim_lsp.engine.remote import model as remote
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from tests.engine.remote import servers
@@ -12,7 +12,7 @@ HOLE = Hole(Frame("def area(width, height):\n", "\n", Budget(50, 50)), "    mess
 
 
 def answer(url):
-    return remote.RemoteModel(url, None).run(Task(HOLE, max_tokens=10)).candidates[0]
+    return remote.RemoteModel(url, None).run(Complete(HOLE, max_tokens=10)).candidates[0]
 
 
 @pytest.fixture(scope="module")
