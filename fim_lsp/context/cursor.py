@@ -1,6 +1,7 @@
 """What surrounds the cursor, worked out once for each request that goes to the model."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,25 +9,32 @@ from fim_lsp.syntax.check import SyntaxCheck
 from fim_lsp.syntax.closers import editor_closers, split_closers
 from fim_lsp.syntax.excerpts import Excerpt, nearby
 from fim_lsp.syntax.nesting import scan
+from fim_lsp.syntax.outline import imports
 from fim_lsp.syntax.stopping import Kind, StopCondition, depth, indentation, opens_block
 from fim_lsp.workspace.documents import Snapshot
 
 # How far the rules look, along the line and beyond it.
 NEAR_CHARS = 2000
-REACH_CHARS = 200
+# How much of a line goes into the stop condition.
+LINE_CHARS = 200
 STATEMENT_LINES = 60
 
 
 class CursorContext:
-    def __init__(self, snapshot: Snapshot, excerpt: Excerpt | None) -> None:
-        """Without an excerpt, the grammar is not asked."""
-        document, cursor = snapshot.document, snapshot.cursor
-        text = document.text
-        self.snapshot = snapshot
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        excerpt: Excerpt | None,
+        gate: Callable[[Snapshot], str] = lambda _: "",
+    ) -> None:
+        """Without an excerpt the grammar is not asked, and without a gate no prompt gets text."""
+        document, cursor, text = snapshot.document, snapshot.cursor, snapshot.document.text
+        self.snapshot, self.document, self.cursor, self._gate = snapshot, document, cursor, gate
+        # The document as a prompt may hold it. Masks keep its length, so offsets hold for both.
+        self.prompt_text = gate(snapshot)
         self.excerpt = excerpt or nearby(document.language, text, cursor)
         # In a script inside a page, this is the script's.
         self.language = self.excerpt.language
-        self.parsed = self.excerpt.tree
         self.check = SyntaxCheck(self.excerpt, bool(document.notebook))
         self.before = text[max(0, cursor - NEAR_CHARS) : cursor].rpartition("\n")[2]
         right = text[cursor : cursor + NEAR_CHARS].partition("\n")[0]
@@ -45,10 +53,15 @@ class CursorContext:
 
     def after_writing(self, left: str, right: str) -> "CursorContext":
         """With this text on either side of the cursor, in place of the closers."""
-        document, cursor, old = self.snapshot.document, self.snapshot.cursor, self.excerpt
+        document, cursor, old = self.document, self.cursor, self.excerpt
         text = "".join((document.text[:cursor], left, right, document.text[self.suffix_start :]))
         new = replace(old, before=old.before + left, after=right + old.after[len(self.closers) :])
-        return CursorContext(Snapshot(replace(document, text=text), cursor + len(left)), new)
+        snapshot = Snapshot(replace(document, text=text), cursor + len(left))
+        return CursorContext(snapshot, new, self._gate)
+
+    @property
+    def imports(self) -> list[str]:
+        return imports(self.excerpt.tree) if self.excerpt.tree else []
 
     @cached_property
     def previous_line(self) -> str:
@@ -76,25 +89,25 @@ class CursorContext:
         elif self._opens_empty_block(self.before):
             indent += 1
         before, stack = self.before, self.check.line_start.stack
-        if len(before) > REACH_CHARS:
+        if len(before) > LINE_CHARS:
             before, stack = indentation(before) + "x", self.check.nesting.stack
         return StopCondition(
             kind or self._kind(),
             before,
             indent,
-            self.rest[:REACH_CHARS],
-            self.next_line[:REACH_CHARS],
+            self.rest[:LINE_CHARS],
+            self.next_line[:LINE_CHARS],
             self.language.name,
             stack,
             self._closed_after,
-            self._first_line[:REACH_CHARS],
+            self._first_line[:LINE_CHARS],
             bool(re.match(r"\n[ \t]*[^\s)\]}]", self.below)),
         )
 
     @cached_property
     def _closed_after(self) -> int:
         """The model is not shown the editor's closers, so they do not count."""
-        return self.check.closed_after(self.suffix_start - self.snapshot.cursor)
+        return self.check.closed_after(self.suffix_start - self.cursor)
 
     @cached_property
     def _first_line(self) -> str:

@@ -2,7 +2,7 @@
 
 from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.similar import MAX_CHARS, Query, most_alike, query_at, words
-from fim_lsp.syntax.outline import headers_above, imports
+from fim_lsp.syntax.outline import headers_above
 
 # The shares of the room that distant text may take.
 ALIKE = 0.45
@@ -11,8 +11,8 @@ HEADERS = 0.2
 
 
 def choose_head(context: CursorContext, anchor: int, room: int, suffix_end: int) -> tuple[str, int]:
-    """Excerpts from outside the window, and where the unbroken text up to the anchor starts."""
-    text, cursor = context.snapshot.document.text, context.snapshot.cursor
+    """Imports, similar passages and headers from far away, and where the unbroken text starts."""
+    text, cursor = context.prompt_text, context.cursor
 
     def start_for(length: int) -> int:
         if length >= anchor:
@@ -21,29 +21,25 @@ def choose_head(context: CursorContext, anchor: int, room: int, suffix_end: int)
 
     nearest = 0 if anchor <= room else start_for(int(room * (1 - ALIKE)))
     query = query_at(text, cursor)
-    excerpts = (
-        _imports(context, text[nearest:anchor], query, int(room * IMPORTS)) if nearest else ""
-    )
+    distant = _imports(context, text[nearest:anchor], query, int(room * IMPORTS)) if nearest else ""
     outside = [
         text[max(0, nearest - MAX_CHARS) : nearest],
         text[suffix_end : suffix_end + MAX_CHARS],
     ]
-    matches = most_alike(outside, query, room - (anchor - nearest) - len(excerpts))
-    excerpts += "".join(match.text + "\n\n" for match in reversed(matches))
+    matches = most_alike(outside, query, room - (anchor - nearest) - len(distant))
+    distant += "".join(match.text + "\n\n" for match in reversed(matches))
 
     def headers(start: int) -> str:
         found = headers_above(text, start, cursor)
         return found if len(found) <= room * HEADERS else ""
 
-    start = start_for(room - len(excerpts) - len(headers(nearest)))
-    return excerpts + headers(start), start
+    start = start_for(room - len(distant) - len(headers(nearest)))
+    return distant + headers(start), start
 
 
 def _imports(context: CursorContext, window: str, query: Query, room: int) -> str:
     """Those that name something near the cursor get the room first."""
-    statements = (
-        [one for one in imports(context.parsed) if one not in window] if context.parsed else []
-    )
+    statements = [one for one in context.imports if one not in window]
     chosen = set()
     for statement in sorted(statements, key=lambda one: query.keys().isdisjoint(words(one))):
         if len(statement) < room:

@@ -55,7 +55,11 @@ def snapshot(marked, name="a.py", invoked=False, **more):
     return Snapshot(document, marked.index(CURSOR), invoked, **more)
 
 
-def ask(engine, *snapshots, project=None, **settings):
+def ask(engine, *snapshots, **options):
+    return ask_each(engine, snapshots, **options)
+
+
+def ask_each(engine, snapshots, project=None, **settings):
     """The outcome of the last; there is idle time after each."""
 
     async def session():
@@ -65,7 +69,7 @@ def ask(engine, *snapshots, project=None, **settings):
             await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}))
         return outcome
 
-    with patch("fim_lsp.suggest.suggester.PAUSE_SECONDS", 0):
+    with patch("fim_lsp.suggest.idle.PAUSE_SECONDS", 0):
         return asyncio.run(session())
 
 

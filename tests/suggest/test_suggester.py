@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from fim_lsp.engine.interface import Complete
-from tests.suggest.scripted import Scripted, accepted, ask, snapshot
+from tests.suggest.scripted import Scripted, accepted, ask, ask_each, snapshot
 
 LONG = "import os\n\n\nclass Big:\n    def work(self, jobs):\n" + "".join(
     f"        value_{i} = compute({i})\n" for i in range(2000)
@@ -136,3 +136,16 @@ def test_any_alternative_can_be_typed_through():
     engine, shot = Scripted("alpha", "beta"), snapshot("x = b▮")
     assert accepted(shot, ask(engine, snapshot("x = ▮", invoked=True), shot)) == "x = beta"
     assert len(engine.asked) == 1
+
+
+def test_after_the_engine_restarts_a_key_gets_a_small_window_again():
+    engine = Scripted("")
+
+    def keys():
+        yield from (at_line(1000, "x▮"), at_line(1000, "xy▮"))
+        engine.epoch += 1
+        yield at_line(1000, "xyz▮")
+
+    ask_each(engine, keys())
+    small, wide, again = (request.hole.frame.budget for request in engine.asked)
+    assert small == again != wide

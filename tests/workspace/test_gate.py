@@ -24,7 +24,7 @@ CANARY = "def canary(invoice): return invoice.total + canary_tax\n"
 @pytest.fixture
 def scene(tmp_path, monkeypatch):
     """Runs steps in a.py, with b.py open. Returns the outcome and the tasks after the last call."""
-    monkeypatch.setattr("fim_lsp.suggest.suggester.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("fim_lsp.suggest.idle.PAUSE_SECONDS", 0)
     write(tmp_path, {"b.py": CANARY})
     documents, engine = [read_document(tmp_path / "b.py")], Scripted("canary(invoice)")
 

@@ -1,37 +1,41 @@
-"""The alternatives for a request made by hand: EOT-aware best-of-n."""
+"""The alternatives for an invoked request: EOT-aware best-of-n."""
 
 import math
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.thread import off_loop
 from fim_lsp.engine.interface import FINISHED, Candidate, Complete
+from fim_lsp.prompt.hole import Hole
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.completion.sender import Decode
 from fim_lsp.suggest.outcome import Dropped
 from fim_lsp.suggest.postprocess.fit import Fit, fit
 
 # Likelihood is divided by the length to this power; at 0 the shortest answer always wins.
 LENGTH_POWER = 0.25
-# Given its first statement, a longer answer is listed from one probability, and leads from another.
+# How likely a block must be, given its first statement, to be listed at all and to be listed first.
 BLOCK_IS_LISTED = 0.02
 BLOCK_LEADS = 0.3
 
-Decode = Callable[[Complete], Awaitable[tuple[Candidate, ...]]]
 
-
-async def find_alternatives(task: Complete, context: CursorContext, decode: Decode) -> list[Fit]:
-    candidates = await decode(task)
-    if task.stop.kind != "statement":
-        return [found for found, _ in await off_loop(_rank, candidates, context)]
-    block = replace(task, stop=context.stop_condition("block"))
-    if context.before.strip():
-        if not max(candidates, key=lambda one: one.log_probability).text.strip():
-            candidates += await decode(block)  # The line is complete, so the next is wanted.
-        return [found for found, _ in await off_loop(_rank, candidates, context)]
-    # On a blank line, more than one statement may be missing.
+async def complete(
+    context: CursorContext, hole: Hole, settings: Settings, decode: Decode
+) -> list[Fit]:
+    stop, blank = context.stop_condition(), not context.before.strip()
+    request = Complete(hole, stop, settings.max_tokens, candidates=settings.alternatives)
+    block = replace(request, stop=context.stop_condition("block"))
+    candidates = await decode(request)
+    likeliest = max(candidates, key=lambda one: one.log_probability)
+    if stop.kind == "statement" and not blank and not likeliest.text.strip():
+        candidates += await decode(block)  # The line is complete, so the next is wanted.
     ranked = await off_loop(_rank, candidates, context)
     fits, first = [found for found, _ in ranked], math.exp(ranked[0][1].log_probability)
+    if stop.kind != "statement" or not blank:
+        return fits
+    # On a blank line, more than one statement may be missing.
     longer = (await decode(replace(block, candidates=1, confidence=first * BLOCK_IS_LISTED)))[0]
     with suppress(Dropped):
         if longer.end in FINISHED and (found := await off_loop(fit, longer, context)).whole:

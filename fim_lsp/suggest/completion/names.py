@@ -40,7 +40,7 @@ def finish_name(answer: Candidate, context: CursorContext, confidence: float) ->
 
 def _endings(context: CursorContext, word: str, sign: str, start: str) -> dict[str, float]:
     """How the names that begin with `start` end, and how likely each is."""
-    text, here = context.snapshot.document.text, context.snapshot.cursor - len(start)
+    text, here = context.document.text, context.cursor - len(start)
     weights: defaultdict[str, float] = defaultdict(float)
     at = max(0, here - REACH_CHARS) - 1
     while (at := text.find(start, at + 1, here + REACH_CHARS)) >= 0:

@@ -1,11 +1,19 @@
-"""A suggestion that outlives its request, so that typing through it costs no model work."""
+"""Suggestions outlive their request, so that typing through one costs no model work."""
 
 from dataclasses import dataclass
 
 from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.project import Project, ProjectContext
+from fim_lsp.context.window import PromptWindow
+from fim_lsp.settings import Settings
+from fim_lsp.suggest.outcome import Dropped
 from fim_lsp.suggest.postprocess.fit import Fit
+from fim_lsp.syntax.check import Soundness
 from fim_lsp.syntax.closers import is_subsequence, split_closers
 from fim_lsp.workspace.documents import Edit, Snapshot
+
+# A shorter suggestion is no quicker to accept than to type, unless it also says that the line ends.
+MIN_CHARS = 2
 
 
 @dataclass(frozen=True)
@@ -17,36 +25,83 @@ class Offer:
     after: str
     fit: Fit
 
-    @classmethod
-    def of(cls, fit: Fit, context: CursorContext) -> "Offer":
-        document, cursor = context.snapshot.document, context.snapshot.cursor
-        middle = fit.text + context.closers[fit.consumed :]
-        return cls(
-            document.uri, document.text[:cursor], middle, document.text[context.suffix_start :], fit
-        )
-
     def edit(self, snapshot: Snapshot) -> Edit | None:
         """What is left to accept, if all that happened since is typing a part of it."""
         text, cursor = snapshot.document.text, snapshot.cursor
         gap_end = len(text) - len(self.after)
         if snapshot.document.uri != self.uri or not len(self.before) <= cursor <= gap_end:
             return None
+        # The gap may hold only what the editor closed by itself.
         typed, gap = text[len(self.before) : cursor], text[cursor:gap_end]
-        left = self.middle[len(typed) :]
-        # The gap holds what the editor closed by itself.
-        closers = split_closers(gap)
-        if not self.middle.startswith(typed) or "".join(closers) != gap:
+        left, closers = self.middle[len(typed) :], split_closers(gap)
+        follows = self.middle.startswith(typed) and "".join(closers) == gap
+        if not (follows and left.strip() and is_subsequence(gap, left)):
             return None
-        if not is_subsequence(gap, left):
+        while closers and left.endswith(closers[-1]):
+            left = left.removesuffix(closers.pop())
+        if not (left and text.startswith(self.before) and text.endswith(self.after)):
             return None
-        new = left
-        while closers and new.endswith(closers[-1]):
-            new = new.removesuffix(closers.pop())
-        # Spaces alone are worth a key only before a closer, as in `{{ name }}`.
-        if (
-            not new
-            or not left.strip()
-            or not (text.startswith(self.before) and text.endswith(self.after))
-        ):
+        return Edit(cursor, cursor + len("".join(closers)), left)
+
+    def accepted(self, context: CursorContext) -> CursorContext:
+        """Where the user will type after accepting: on a new line, if this one is finished."""
+        ends_line = self.fit.whole and not context.rest.strip()
+        written = self.middle + "\n" if ends_line else self.fit.text
+        return context.after_writing(written, self.middle[len(written) :])
+
+
+class Offers:
+    """The last request's suggestions."""
+
+    def __init__(self, settings: Settings, project: Project) -> None:
+        self._settings, self._project = settings, project
+        self._offers: list[Offer] = []
+        # An offer may repeat any text of its prompt, so the gate is asked about that too.
+        self._used: ProjectContext | None = None
+
+    def replace(
+        self, fits: list[Fit], context: CursorContext, window: PromptWindow
+    ) -> dict[Edit, Offer]:
+        """The distinct ones, best first. Raises Dropped if none is worth showing."""
+        document, offers = context.document, dict[Edit, Offer]()
+        before, after = document.text[: context.cursor], document.text[context.suffix_start :]
+        for fit in fits:
+            middle = fit.text + context.closers[fit.consumed :]
+            offer = Offer(document.uri, before, middle, after, fit)
+            if (edit := offer.edit(context.snapshot)) and len(offers) < self._settings.alternatives:
+                offers.setdefault(edit, offer)
+        if not offers:
+            raise Dropped("nothing-missing")
+        edit, offer = next(iter(offers.items()))
+        if len(edit.text) < MIN_CHARS and not (context.snapshot.invoked or offer.fit.whole):
+            raise Dropped("unsure")
+        self._offers, self._used = list(offers.values()), window.project
+        return offers
+
+    def match(self, snapshot: Snapshot) -> tuple[Edit, Fit] | None:
+        edits = ((offer.edit(snapshot), offer.fit) for offer in self._offers)
+        return next(((edit, fit) for edit, fit in edits if edit), None)
+
+    async def type_through(self, snapshot: Snapshot) -> Edit | None:
+        if snapshot.invoked or snapshot.deleting or not (found := self.match(snapshot)):
             return None
-        return Edit(cursor, cursor + len("".join(closers)), new)
+        edit, fit = found
+        if not self._project.allows(snapshot.document, self._used):
+            self._offers = []
+            return None
+        if fit.sound and fit.soundness >= Soundness.CLEAN:
+            return edit
+        # What was typed may have mended the file, which the rest must not break again.
+        now = await self._project.verdict_at(snapshot)
+        return None if now.soundness > fit.soundness else edit
+
+    def drafts(self, context: CursorContext) -> str:
+        """Text that the next answer may well repeat. An endpoint has no use for it."""
+        if self._settings.endpoint:
+            return ""
+        own = (offer for offer in self._offers if offer.uri == context.document.uri)
+        last = "".join(f"{offer.before[-40:]}{offer.middle}\n" for offer in own)
+        return self._project.continuations(context) + last
+
+    def forget(self, uri: str) -> None:
+        self._offers = [offer for offer in self._offers if offer.uri != uri]

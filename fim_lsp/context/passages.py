@@ -1,0 +1,30 @@
+"""Asks each provider for passages from beyond the edited file, and fits them to a budget."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, zip_longest
+
+from fim_lsp.context.providers.cells import earlier_cells
+from fim_lsp.context.providers.definitions import imported_definitions
+from fim_lsp.context.providers.open_files import recent_edits, similar_passages
+from fim_lsp.context.search import Found, Search
+from fim_lsp.text.masks import HIDDEN
+from fim_lsp.workspace.gate import holds_secret
+
+# An earlier group gets the room first. Within a group the providers take turns, best passage first.
+PROVIDERS: tuple[tuple[Callable[[Search], Iterator[Found]], ...], ...] = (
+    (earlier_cells,),
+    (imported_definitions, recent_edits, similar_passages),
+)
+
+
+def gather_passages(search: Search, room: int) -> list[Found]:
+    """`room` counts characters. A passage that touches a secret is left out."""
+    turns = (zip_longest(*(provide(search) for provide in group)) for group in PROVIDERS)
+    chosen = []
+    for passage, origin in dict.fromkeys(filter(None, chain(*chain(*turns)))):
+        text = passage.text
+        fits = text.strip() and len(text) <= room
+        if fits and HIDDEN not in text and not holds_secret(text, origin.language):
+            chosen.append((passage, origin))
+            room -= len(text)
+    return chosen

@@ -1,0 +1,46 @@
+"""What a context provider is given, and what it gives back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.similar import Query, query_at
+from fim_lsp.prompt.hole import Passage
+from fim_lsp.workspace.access import Access
+from fim_lsp.workspace.documents import Document
+from fim_lsp.workspace.gate import Origin
+
+MAX_OPEN_FILES = 8
+
+Found = tuple[Passage, Origin]
+
+
+@dataclass(frozen=True)
+class Search:
+    context: CursorContext
+    access: Access
+    # The most that one passage may take.
+    passage_chars: int
+
+    @cached_property
+    def query(self) -> Query:
+        return query_at(self.context.prompt_text, self.context.cursor)
+
+    @cached_property
+    def open_files(self) -> list[tuple[Document, str]]:
+        """Those in a like language that may be context, with their text, last changed first."""
+        own, access = self.context.document, self.access
+        related = (
+            other
+            for other in reversed(access.documents)
+            if other.language.comments == own.language.comments and other.path != own.path
+        )
+        allowed = (other for other in related if other.path and access.allows(other.origin))
+        return [(file, access.masked_text(file)) for file in islice(allowed, MAX_OPEN_FILES)]
+
+    def found(self, origin: Origin, text: str) -> Found:
+        assert origin.path and self.access.root
+        if len(text) > self.passage_chars:
+            text = text[: self.passage_chars].rpartition("\n")[0]
+        return Passage(origin.path.relative_to(self.access.root).as_posix(), text), origin
