@@ -13,7 +13,7 @@ import torch
 from transformers import AutoModelForCausalLM, GgufConfig, PreTrainedModel
 
 from fim_lsp.catalog.checkpoint import Checkpoint
-from fim_lsp.catalog.fetch import download
+from fim_lsp.catalog.hub import download_model
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, round_at_random, write_tensors
 from fim_lsp.engine.weights import Weights
@@ -84,7 +84,7 @@ def _checkpoint(model: str, progress: Progress) -> Checkpoint | None:
         if model and (folder / "config.json").is_file():
             return Checkpoint(folder.joinpath)
         if _REPOSITORY.fullmatch(model) and not folder.exists():
-            return Checkpoint(lambda file: download(model, file, progress))
+            return Checkpoint(lambda file: download_model(model, file, progress))
     except (OSError, ValueError, KeyError) as error:
         raise UserError(
             f"Cannot read the checkpoint {model}: {error}. "

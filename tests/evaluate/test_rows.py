@@ -86,7 +86,7 @@ def test_data_comes_from_the_hub(tmp_path):
 
     # The hub's client reads its address once, on import.
     script = (
-        "from fim_lsp.evaluate import humaneval, real_fim\n"
+        "from fim_lsp.evaluate.benchmarks import humaneval, real_fim\n"
         "print(real_fim.load([], None).count, humaneval.load('multi-line', None).count)\n"
         "humaneval.load('single-line', None)"
     )

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from fim_lsp.catalog.hub import download_dataset
 from fim_lsp.engine.llama.sampling import Sampling
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
-from fim_lsp.evaluate.datasets.rows import Data, download, read_rows
+from fim_lsp.evaluate.datasets.rows import Data, read_rows
 from fim_lsp.evaluate.model import Middle, RawModel
 from fim_lsp.evaluate.prompts import Style
 from fim_lsp.evaluate.runs import ModelRecord, Plan, Result
@@ -75,7 +76,7 @@ def load(name: str | None, source: Path | None) -> Data[Problem]:
         if not path:
             raise UserError(f"{source} holds no {SETS[name]}[.gz]. Give the file with --data.")
     else:
-        path = download(HUB, f"data/{SETS[name]}")
+        path = download_dataset(HUB, f"data/{SETS[name]}")
     return Data(name, partial(read_rows, [path], Problem))
 
 

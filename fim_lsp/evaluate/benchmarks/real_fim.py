@@ -10,8 +10,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from fim_lsp.catalog.hub import download_dataset
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.datasets.rows import Data, download, read_rows
+from fim_lsp.evaluate.datasets.rows import Data, read_rows
 from fim_lsp.evaluate.model import RawModel, Score
 from fim_lsp.evaluate.prompts import Style
 from fim_lsp.evaluate.runs import Plan, Result
@@ -63,7 +64,7 @@ class Example(BaseModel):
 def load(sources: Sequence[Path], split: str | None, name: str | None = None) -> Data[Example]:
     """Each source is a file, or a folder laid out like the published set. None: the hub."""
     files = [file for key, file in FILES.items() if split in (None, key)]
-    paths = [] if sources else [download(HUB, file) for file in files]
+    paths = [] if sources else [download_dataset(HUB, file) for file in files]
     for source in sources:
         inside = [source / file for file in files if (source / file).exists()]
         if source.is_dir() and not inside:

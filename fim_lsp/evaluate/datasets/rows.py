@@ -69,16 +69,3 @@ def parse_row(line: bytes, kind: type[R], where: str) -> R:
             raise UserError(f"{where}: {field!r} {cause}. Correct or remove that line.") from error
         cause = detail["msg"].replace("line 1 column", "column")
         raise UserError(f"{where}: {cause}. Each line must be a JSON object in UTF-8.") from error
-
-
-def download(repository: str, file: str) -> Path:
-    from huggingface_hub import hf_hub_download  # Heavy, and seldom needed.
-
-    try:
-        return Path(hf_hub_download(repository, file, repo_type="dataset"))
-    except Exception as error:  # The hub's client raises its own, httpx's and the system's.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise UserError(
-            f"Cannot download {file} from the data set {repository}: {cause.rstrip('.')}. "
-            "Check the connection, or give a copy with --data."
-        ) from error
