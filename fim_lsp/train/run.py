@@ -32,8 +32,6 @@ class Run:
             own = self._settings.exists() or not any(self.folder.glob("*"))
             return None if own else f"{self.folder} holds other files"
         saved = json.loads(self._settings.read_bytes())
-        if saved.get("model") == "starter":  # Written when there was only the first.
-            saved["model"] = "starter-1"
         if other := [key for key, value in settings.items() if saved.get(key) != value]:
             return f"The stopped run {self.name} had another {' and '.join(other)}"
         return None

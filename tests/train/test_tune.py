@@ -146,7 +146,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(code, tmp_path, monkeypatch, more
 def test_a_run_stopped_on_the_first_starter_goes_on_only_from_that():
     stopped = Run("stopped")
     stopped.folder.mkdir(parents=True)
-    stopped.begin({"model": "starter", "rank": 16})
+    stopped.begin({"model": "starter-1", "rank": 16})
     stopped.checkpoint.touch()
     assert stopped.obstacle({"model": "starter-1", "rank": 16, "bridge": None}) is None
     assert "another model" in stopped.obstacle({"model": "starter-2", "rank": 16})
