@@ -15,6 +15,7 @@ from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.workspace.files import find_root
 from fim_lsp.workspace.gate import holds_secret, may_be_data
+from fim_lsp.workspace.listing import list_files
 from fim_lsp.workspace.rules import Rules
 
 MAX_FILES = 2000
@@ -27,9 +28,13 @@ def source_files(path: Path, root: Path) -> list[Path]:
         if Rules().excludes(str(path)):
             raise UserError(f"{path} holds secrets, or a .fimignore lists it. Choose other code.")
         return [path]
-    folder = Folder(path, SOURCE_LANGUAGES)
-    # The project may begin above this folder.
-    own = (one for one in folder.files() if folder.is_own_code(one) and may_be_data(one, root))
+    folder, real = Folder(path, SOURCE_LANGUAGES), path.resolve()
+    # The gate judges by the project, which may begin above this folder, so links need a check here.
+    own = (
+        file
+        for file in filter(folder.is_own_code, list_files(path))
+        if may_be_data(file, root) and file.resolve().is_relative_to(real)
+    )
     return list(islice(own, MAX_FILES))
 
 

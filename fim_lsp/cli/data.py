@@ -41,7 +41,7 @@ def data(
         bar.loading("Reading the code", 0.0)
         files = [file for file, _ in corpus.scan()]
         Random(seed).shuffle(files)
-        documents = corpus.read(bar.track("Transforming", files))
+        documents = corpus.read_all(bar.track("Transforming", files))
         rows = Transform(weights.vocabulary, weights.family, weights.end, recipe).rows(
             documents, seed
         )

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,12 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.datasets.sources import (
     LANGUAGES,
     MAX_FILE_BYTES,
-    VENDORED,
     LeftOut,
     Sources,
     source_text,
 )
 from fim_lsp.syntax.languages import find_language
+from fim_lsp.workspace.listing import list_files
 
 
 class Source(NamedTuple):
@@ -30,32 +30,33 @@ def plain(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
+def resolve_folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise UserError(f"{path} is not a folder. Give one that holds source files.")
+    return path.resolve()
+
+
 class Folder:
     def __init__(self, root: Path, languages: Container[str] = LANGUAGES) -> None:
         attributes = ""
         with suppress(OSError):
             attributes = (root / ".gitattributes").read_text("utf-8-sig", "replace")
-        self._root = root
+        self.root = root
         self._sources = Sources(root, attributes, languages)
-        # Files, by reason.
+        # Counts the files that were left out, by reason.
         self.left_out: Counter[str] = Counter()
 
-    def files(self) -> Iterator[Path]:
-        for parent, folders, names in os.walk(self._root):
-            folders[:] = sorted(name for name in folders if not VENDORED.match_file(f"x/{name}/"))
-            yield from filter(Path.is_file, (Path(parent, name) for name in sorted(names)))
-
     def is_own_code(self, file: Path) -> bool:
-        """By its path alone."""
+        """Judges by the path alone, and does not ask the privacy gate."""
         with suppress(LeftOut):
             return bool(self._sources.language(self._name(file)))
         return False
 
     def read(self, file: Path) -> Source | None:
-        """None if it is no code that somebody wrote, or may not be used."""
+        """Returns None for a file that is not hand-written code, or that may not be used."""
         path = self._name(file)
         try:
-            language = self._sources.language(path)
+            language = self._sources.admit(path)
             with file.open("rb") as opened:
                 data = opened.read(MAX_FILE_BYTES + 1)
             return Source(path, language, plain(source_text(data, find_language(language, path))))
@@ -67,8 +68,10 @@ class Folder:
                 f"Cannot read {file}: {error.strerror}. List it in a .fimignore."
             ) from error
 
-    def read_all(self) -> Iterator[Source]:
-        return filter(None, map(self.read, self.files()))
+    def read_all(self, files: Iterable[Path] | None = None) -> Iterator[Source]:
+        """Reads every file by default. Skips those that were deleted after being listed."""
+        files = list_files(self.root) if files is None else filter(Path.is_file, files)
+        return filter(None, map(self.read, files))
 
     def _name(self, file: Path) -> str:
-        return os.fsencode(file.relative_to(self._root).as_posix()).decode(errors="replace")
+        return os.fsencode(file.relative_to(self.root).as_posix()).decode(errors="replace")

@@ -1,28 +1,25 @@
 """The documents to learn from: a folder's code, each text once."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.datasets.sources import explain_left_out
-from fim_lsp.evaluate.folder import Folder, Source
+from fim_lsp.evaluate.folder import Folder, Source, resolve_folder
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
+from fim_lsp.workspace.listing import list_files
 
 
-class Corpus:
+class Corpus(Folder):
     def __init__(self, root: Path) -> None:
-        if not root.is_dir():
-            raise UserError(f"{root} is not a folder. Give one that holds source files.")
-        self.root = root.resolve()
-        self._folder = Folder(self.root, SOURCE_LANGUAGES)
-        self.left_out = self._folder.left_out
+        super().__init__(resolve_folder(root), SOURCE_LANGUAGES)
 
     def scan(self) -> Iterator[tuple[Path, Source]]:
-        """Keeps a short hash of each file, and no text. Layout does not make a copy differ."""
+        """Skips files that repeat an earlier one except for whitespace. Only hashes are kept."""
         seen: set[bytes] = set()
-        for file in self._folder.files():
-            if source := self._folder.read(file):
+        for file in list_files(self.root):
+            if source := self.read(file):
                 words = "".join(source.text.split()).encode()
                 digest = hashlib.blake2b(words, digest_size=12).digest()
                 if not words or digest in seen:
@@ -33,7 +30,3 @@ class Corpus:
         if not seen:
             why = explain_left_out(self.left_out)
             raise UserError(f"{self.root} has no code to learn from{why}. Choose another folder.")
-
-    def read(self, files: Iterable[Path]) -> Iterator[Source]:
-        """Passes over those that have gone since the scan."""
-        return filter(None, map(self._folder.read, filter(Path.is_file, files)))

@@ -55,7 +55,7 @@ def split(corpus: Corpus, commits: int | None, count: int, seed: int) -> Split:
         held, lines = _latest(corpus, commits, sizes)
     else:
         held = _some_files(sizes, random)
-        lines = (line for one in corpus.read(held) for line in _lines(one, 0, len(one.text)))
+        lines = (line for one in corpus.read_all(held) for line in _lines(one, 0, len(one.text)))
     train = sorted(sizes.keys() - held)
     if not train:
         cure = "Hold out fewer commits" if commits else "Choose a folder with more files"

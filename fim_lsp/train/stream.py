@@ -23,7 +23,7 @@ def endless_rows(
     random = Random(seed)
     for epoch in count():
         pool: list[Row] = []
-        documents = corpus.read(random.sample(files, len(files)))
+        documents = corpus.read_all(random.sample(files, len(files)))
         for row in transform.rows(documents, f"{seed} {epoch}"):
             pool.insert(random.randint(0, len(pool)), row)
             if len(pool) > SHUFFLE_TOKENS // len(row.tokens):

@@ -61,7 +61,7 @@ def study(code: Path, tokens: int, seeds: int, progress: Progress) -> Results:
     transform = partial(Transform, Vocabulary(list, pieces, CONTROLS), FAMILY, CONTROLS["<EOT>"])
     judged = {}
     for measure, recipe in MEASURES.items():
-        held = list(transform(recipe).rows(corpus.read(parts.held)))
+        held = list(transform(recipe).rows(corpus.read_all(parts.held)))
         judged[measure] = Random(0).sample(held, min(len(held), JUDGED_ROWS))
     config = LlamaConfig.from_dict({"vocab_size": len(pieces), "num_attention_heads": 3, **SHAPE})
     schedule = Schedule(LEARNING_RATE, BATCH, tokens)

@@ -140,7 +140,7 @@ def _train(
     progress("Loading the model", 0.0)
     weights = Weights(start, vocabulary_only=True)
     transform = Transform(weights.vocabulary, weights.family, weights.end, tuning.recipe)
-    sample = next(transform.rows(corpus.read(parts.train))).tokens
+    sample = next(transform.rows(corpus.read_all(parts.train))).tokens
     model = base.load(start)
     if accelerator.is_main_process:
         agreement.check(model, start, sample, "Start from a Q8_0 or F16 file, or another model")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks.real_fim import timed
 from fim_lsp.evaluate.datasets.rows import Data
 from fim_lsp.evaluate.datasets.sources import benchmark_language
-from fim_lsp.evaluate.folder import Folder
+from fim_lsp.evaluate.folder import Folder, resolve_folder
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.runs import Plan, Result
 
@@ -24,9 +23,8 @@ class Piece(BaseModel):
 
 def load(folder: Path, chars: int) -> Data[Piece]:
     """Files are divided by characters, so that models with other tokenizers get the same pieces."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give one that holds source files.")
-    return Data(folder.resolve().name, partial(_pieces, folder.resolve(), chars))
+    root = resolve_folder(folder)
+    return Data(root.name, partial(_pieces, root, chars))
 
 
 def run(data: Data[Piece], model: RawModel, chars: int, plan: Plan) -> Path:

@@ -86,7 +86,7 @@ def mine(
             continue
         for change in history.changes(commit):
             try:
-                language = benchmark_language(sources.language(change.path))
+                language = benchmark_language(sources.admit(change.path))
                 for example in examples(*_versions(history, change)):
                     counts.splits[example.split] += 1
                     counts.languages[language] += 1

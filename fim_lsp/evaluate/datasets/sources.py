@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from fim_lsp.syntax.languages import Language, find_language
 from fim_lsp.workspace.gate import holds_secret, may_be_data
+from fim_lsp.workspace.listing import VENDORED
 
 LANGUAGES = frozenset(
     "python rust java cpp typescript tsx go ruby csharp javascript kotlin php scala".split()  # noqa: SIM905
@@ -17,11 +18,6 @@ LANGUAGES = frozenset(
 MAX_FILE_BYTES = 500_000
 MAX_LINE_CHARS = 1000
 HEADER_CHARS = 1500
-VENDORED = GitIgnoreSpec.from_lines(
-    """.git/ vendor/ vendored/ _vendor/ third_party/ third-party/ thirdparty/ 3rdparty/ extern/
-    node_modules/ bower_components/ site-packages/ .venv/ venv/ .yarn/ pods/ /deps/
-    """.split()  # noqa: SIM905
-)
 _GENERATED = GitIgnoreSpec.from_lines(
     """dist/ /build/ /target/ generated/ __generated__/ *.min.js *.bundle.js *.generated.* *.gen.*
     *_generated.* *_gen.go *.pb.go *.pb.cc *.pb.h *_pb.js *_pb.rb *_pb2.py *_pb2.pyi *_pb2_grpc.py
@@ -61,10 +57,10 @@ class Sources:
             for pattern, minus, false in _MARKED.findall(attributes)
             if not pattern.endswith("\\")
         )
-        self._is_open = lru_cache(maxsize=4096)(lambda path: may_be_data(root / path, root))
+        self._may_be_data = lru_cache(maxsize=4096)(lambda path: may_be_data(root / path, root))
 
     def language(self, path: str) -> str:
-        """The name of the grammar that parses the file."""
+        """Returns the name of the file's grammar, or raises LeftOut. Only the path is judged."""
         name = find_language("", path).name
         # The editor's table also knows whole names, such as a script called `go`.
         if name not in self._languages or not Path(path).suffix:
@@ -73,7 +69,12 @@ class Sources:
             raise LeftOut("vendored")
         if _GENERATED.match_file(path.lower()) or self._marked.match_file(path):
             raise LeftOut("generated")
-        if not self._is_open(path):
+        return name
+
+    def admit(self, path: str) -> str:
+        """Does the same as `language`, and also asks the privacy gate."""
+        name = self.language(path)
+        if not self._may_be_data(path):
             raise LeftOut("secret or ignored")
         return name
 

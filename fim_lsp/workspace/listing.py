@@ -1,0 +1,51 @@
+"""Lists a project's files. Callers must still ask the privacy gate about each one."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+VENDORED = GitIgnoreSpec.from_lines(
+    """.git/ vendor/ vendored/ _vendor/ third_party/ third-party/ thirdparty/ 3rdparty/ extern/
+    node_modules/ bower_components/ site-packages/ .venv/ venv/ .yarn/ pods/ /deps/
+    """.split()  # noqa: SIM905
+)
+# The names that git lists in a folder, each with the names below it.
+Tree = dict[str, "Tree"]
+
+
+def list_files(root: Path) -> Iterator[Path]:
+    """Yields a folder's files by name, then those of each subfolder that is not vendored."""
+    return _files(root, _git_tree(root))
+
+
+def _files(folder: Path, tree: Tree) -> Iterator[Path]:
+    paths = []
+    with suppress(OSError):
+        paths = [folder / name for name in sorted(tree or os.listdir(folder))]
+    yield from filter(os.path.isfile, paths)
+    for path in filter(os.path.isdir, paths):
+        # The prefix keeps patterns that hold only at the root, such as /deps/, from matching.
+        if not path.is_symlink() and not VENDORED.match_file(f"x/{path.name}/"):
+            # Git does not look into submodules and nested clones, so each is asked on its own.
+            nested = os.path.exists(path / ".git")
+            yield from _files(path, _git_tree(path) if nested else tree.get(path.name, {}))
+
+
+def _git_tree(folder: Path) -> Tree:
+    """Returns the tracked and untracked files, or an empty tree where git cannot list them."""
+    # A repository's config can name programs to run: a file monitor, or a transport for fetches.
+    env = os.environ | {"GIT_ALLOW_PROTOCOL": "none"}
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", "ls-files", "-z"]
+    command += ["--cached", "--others", "--exclude-standard"]
+    tree: Tree = {}
+    with suppress(OSError, subprocess.CalledProcessError):
+        listed = subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL)
+        for name in os.fsdecode(listed).split("\0"):
+            node = tree
+            for part in PurePosixPath(name).parts:
+                node = node.setdefault(part, {})
+    return tree
