@@ -1,0 +1,3 @@
+def invoice_total(ledger, invoice):
+    total = ledger.balance(invoice)
+    return round(total, 2)

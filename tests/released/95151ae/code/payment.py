@@ -1,0 +1,3 @@
+def payment_total(ledger, payment):
+    total = ledger.balance(payment)
+    return round(total, 2)
