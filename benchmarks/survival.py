@@ -19,7 +19,8 @@ def files_by_language(folders):
     found = defaultdict(list)
     for path in sorted(path for folder in folders for path in folder.rglob("*.*")):
         language = find_language("", path.name)
-        if language.grammar and path.is_file() and 300 < path.stat().st_size < 200_000:
+        sized = path.is_file() and 300 < path.stat().st_size < 200_000
+        if language.grammar and sized and b"\0" not in path.read_bytes():  # As in UTF-16.
             found[language.name].append(path)
     return dict(sorted(found.items()))
 

@@ -83,7 +83,8 @@ def scan(text: str, language: Language, start: Nesting = Nesting()) -> Nesting: 
         elif kind == "end" or mark in PAIRS.values():
             bracket = f"{mark}>" if kind else mark, BRACKET
             if bracket not in stack:
-                strays += 1
+                # In a shell, this is how a `case` pattern ends.
+                strays += not (language.name == "bash" and text[at - 2 : at - 1].strip())
                 continue
             while stack.pop() != bracket:
                 unclosed += 1

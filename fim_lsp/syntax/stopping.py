@@ -13,11 +13,13 @@ TELLING_CHARS = 40
 _NEXT_LINE = re.compile(r"\n(?:[ \t\r]*\n)*")
 _OPENS = re.compile(
     r"""([(\[{:\\=|]|=>|->|\bdo|\bthen|\belse|\bbegin)\s*(\#[^"']*)?$
+    | ^\s*[^\s(]+\)$
     | ^\s*(def|class|module|if|elsif|unless|for|while|until|case|when|repeat)\b.*[^;}]$
     | \bfunction\b[^(]*\([^()]*\)\s*$""",
     re.VERBOSE,
 )
 _ENDS_IN_OPERATOR = re.compile(r"(?:[\w)\]]\.|\s(?:[-+*/%?]|&&|\|\|?|and|or)|\\)\s*$")
+_COMMENT = re.compile(r"(?:^|\s)\s*(?:#|//+|--)\s.*")
 _DECORATOR = re.compile(r"\s*(?:@|#\[|\[[A-Z]|template\b)")
 # What a line may begin with and still belong to the statement above it, at the same indentation.
 _GOES_ON = (
@@ -77,28 +79,24 @@ class StopCondition:
             following, broken, _ = text[gap.end() :].partition("\n")
             nesting, start = scan(line + "\n", language, nesting), gap.end()
             owes = len(nesting.stack) > self.closed_after
+            line = line if language.prose else _COMMENT.sub("", line)
             needs_more = self._needs_more(head, line, language)
             if not owes and self._is_last(line, level, needs_more, language):
                 return end, "line"
             # A line of closers may be the answer's own, though the next line looks the same.
             if self._repeats_suffix(answer, end) and (not owes or re.search(r"\w", following)):
                 return end - len(self.rest), "suffix"
-            if not following.strip() or (
-                nesting.quote if owes else needs_more and language.terminated
-            ):
+            if not following.strip() or (owes and nesting.quote):
                 continue
             if owes:
                 outside = depth(following) < min(level, self.indent) and following.strip().isalpha()
             elif self.kind == "block":
-                outside = depth(following) < self.indent
-            else:
-                goes_on = needs_more or self._goes_on(following, bool(broken))
-                # The cursor's line may itself be the indented end of a header.
-                if depth(following) < level and not following.lstrip().startswith(("{", ">")):
-                    goes_on = False
-                outside = depth(following) <= level and not goes_on
-                if depth(following) <= level:
-                    head, level = following, depth(following)
+                outside = depth(following) < self.indent and not needs_more
+            elif outside := depth(following) <= level:
+                # A line further left belongs only if the cursor's was the indented end of a header.
+                near = depth(following) == level or following.lstrip().startswith(("{", ">"))
+                outside = not (needs_more or (near and self._goes_on(following, bool(broken))))
+                head, level = following, depth(following)
             if outside:
                 return end, "scope"
         return None
@@ -110,12 +108,10 @@ class StopCondition:
         if depth(line) > level:
             return False
         if depth(self.next_line) > level or not line.strip():
-            return True
-        if needs_more:
-            return False
-        if line.endswith(";") or (line.endswith(",") and self.stack):
-            return True
-        return language.line_based and (language.prose or not opens_block(line))
+            return True  # The body is already there, or there is no statement.
+        ended = line.endswith(";") or (line.endswith(",") and bool(self.stack))
+        ended |= language.line_based and (language.prose or not opens_block(line))
+        return ended and not needs_more
 
     def _needs_more(self, head: str, line: str, language: Language) -> bool:
         """Whether the statement goes on in a line that need not be indented further."""

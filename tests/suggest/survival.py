@@ -24,7 +24,8 @@ _STATEMENT = re.compile(
 )
 # Some grammars have no node for a statement, so there it is any child of one of these.
 _BODY = re.compile(
-    "program|source_file|block|statements|(body|compound)_statement|block_body|then|begin|do_group"
+    "program|source_file|block|statements|(body|compound)_statement|block_body"
+    "|then|else|begin|do_group"
 )
 # Text that the grammar does not divide into statements.
 _TEXT = ("raw_text", "block_scalar")

@@ -24,6 +24,7 @@ from tests.suggest.scripted import snapshot
         ("a.py", "f(▮, 2)\n", "[\n    1,\n], 2)|\n", "line"),
         ("a.js", "x = a▮\n", "ll;|\n", "line"),
         ("a.js", "x = a▮\n", "ll\n  .map(f)|\ny", "scope"),
+        ("a.py", "x = ▮\n", "1  # Ends in a dot.|\n", "line"),
         ("a.js", "// a▮\n", " (b|\n", "line"),
         ("a.cs", "if (▮\n", "a)\n{\n    b();\n}|\nx", "scope"),
         ("a.sql", "SELECT ▮\n", "a\nFROM t;|\n", "line"),

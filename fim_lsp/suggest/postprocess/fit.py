@@ -91,10 +91,12 @@ def _best(
 ) -> Fit | None:
     """The first edit after which the document parses, or else the one that leaves it best."""
     check, harmless = context.check, list[tuple[str, int]]()
+    likeliest: dict[str, tuple[str, int]] = {}
     for edit in edits:
-        # Grammars have gaps. Only better balance makes a closer worth keeping or taking after all.
-        rivals = (other for other in harmless if other[0].rstrip() == edit[0].rstrip())
-        if any(check.imbalance(*other) <= check.imbalance(*edit) for other in rivals):
+        # Grammars have gaps, so only better balance can overrule the likeliest number of closers.
+        first = likeliest.setdefault(edit[0].rstrip(), edit)
+        doubted = first is not edit and (first in harmless or first[1] > edit[1])
+        if doubted and check.imbalance(*first) <= check.imbalance(*edit):
             continue
         if check.is_harmless(*edit):
             harmless.append(edit)

@@ -53,6 +53,7 @@ def accept(name, document, model, invoked=False, **script):
         ("a.js", "const { ▮ }▯\n", "a, b } = result"),
         ("a.js", "x = a▮▯\ng();\n", "ll\n  .map(f)\n  .join();"),
         ("a.js", "x = a\n  .then▮▯\ng();\n", "(f)\n  .catch(h);"),
+        ("a.sh", 'case "$1" in\n  ar▮▯\n  *) stop ;;\nesac\n', "m)\n    go\n    ;;"),
         ("a.py", "x = ▮▯\n", "config[PREFIX] + name"),
         ("a.py", "if a▮▯\n    go()\n", ":"),
         ("a.md", "One.\n\n▮▯\n\nTwo.\n", "```sh\nmake\n\nmake test\n```"),
