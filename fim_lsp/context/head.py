@@ -1,11 +1,11 @@
 """Fills the part of the window above the anchor with the most useful of the file's own text."""
 
 from fim_lsp.context.cursor import CursorContext
-from fim_lsp.context.similar import MAX_CHARS, Query, most_alike, query_at, words
+from fim_lsp.context.similar import MAX_CHARS, Query, most_similar, query_at, words
 from fim_lsp.syntax.outline import headers_above
 
 # The shares of the room that distant text may take.
-ALIKE = 0.45
+SIMILAR = 0.45
 IMPORTS = 0.1
 HEADERS = 0.2
 
@@ -19,14 +19,14 @@ def choose_head(context: CursorContext, anchor: int, room: int, suffix_end: int)
             return 0
         return text.find("\n", anchor - length - 1, anchor) + 1 or anchor - length
 
-    nearest = 0 if anchor <= room else start_for(int(room * (1 - ALIKE)))
+    nearest = 0 if anchor <= room else start_for(int(room * (1 - SIMILAR)))
     query = query_at(text, cursor)
     distant = _imports(context, text[nearest:anchor], query, int(room * IMPORTS)) if nearest else ""
     outside = [
         text[max(0, nearest - MAX_CHARS) : nearest],
         text[suffix_end : suffix_end + MAX_CHARS],
     ]
-    matches = most_alike(outside, query, room - (anchor - nearest) - len(distant))
+    matches = most_similar(outside, query, room - (anchor - nearest) - len(distant))
     distant += "".join(match.text + "\n\n" for match in reversed(matches))
 
     def headers(start: int) -> str:

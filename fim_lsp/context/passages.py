@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, zip_longest
 
-from fim_lsp.context.providers.cells import earlier_cells
 from fim_lsp.context.providers.definitions import imported_definitions
-from fim_lsp.context.providers.open_files import recent_edits, similar_passages
+from fim_lsp.context.providers.open_documents import earlier_cells, recent_edits, similar_passages
 from fim_lsp.context.search import Found, Search
 from fim_lsp.text.masks import HIDDEN
 from fim_lsp.workspace.gate import holds_secret

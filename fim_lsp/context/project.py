@@ -12,7 +12,7 @@ from fim_lsp.context.passages import gather_passages
 from fim_lsp.context.search import MAX_OPEN_FILES, Search
 from fim_lsp.context.thread import off_loop, until_cancelled
 from fim_lsp.prompt.hole import Passage
-from fim_lsp.syntax.check import Verdict
+from fim_lsp.syntax.check import SyntaxCheck, Verdict
 from fim_lsp.syntax.excerpts import Excerpt, Excerpts
 from fim_lsp.workspace.access import Access
 from fim_lsp.workspace.documents import Document, Snapshot
@@ -56,10 +56,8 @@ class Project:
         return await off_loop(build)
 
     async def verdict_at(self, snapshot: Snapshot) -> Verdict:
-        """How well formed the document is at the cursor."""
-        return await off_loop(
-            lambda: CursorContext(snapshot, self._excerpt(snapshot)).check.verdict()
-        )
+        notebook = bool(snapshot.document.notebook)
+        return await off_loop(lambda: SyntaxCheck(self._excerpt(snapshot), notebook).verdict())
 
     async def reparse(self, snapshot: Snapshot) -> CursorContext:
         """Brings the document's whole tree up to date, which is work for idle time."""

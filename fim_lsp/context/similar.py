@@ -35,20 +35,19 @@ def query_at(text: str, cursor: int) -> Query:
     return query
 
 
-def most_alike(texts: list[str], query: Query, room: int) -> list[Match]:
+def most_similar(texts: list[str], query: Query, room: int) -> list[Match]:
     """Passages that do not overlap and take at most `room` characters, best first."""
     lines = "\n".join(text[:MAX_CHARS] + "\n" * LINES for text in texts).split("\n")
     sets = [words(line) for line in lines]
     lines_with = Counter(word for found in sets for word in found if word in query)
-    # A rare word tells more.
+    # As in TF-IDF, a rare word counts for more.
     weights = {word: query[word] * math.log(len(lines) / n) for word, n in lines_with.items()}
     scored = []
     for row in range(len(lines) - LINES):
         found = set().union(*sets[row : row + LINES]) if sets[row] else set()
         if shared := found.intersection(weights):
-            scored.append(
-                (math.fsum(map(weights.__getitem__, shared)) / math.sqrt(len(found) + 10), row)
-            )
+            total = math.fsum(map(weights.__getitem__, shared))
+            scored.append((total / math.sqrt(len(found) + 10), row))
     chosen: dict[int, Match] = {}
     for score, row in sorted(scored, reverse=True)[:200]:
         text = "\n".join(lines[row : row + LINES]).rstrip()

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from fim_lsp.context.cursor import CursorContext
@@ -22,21 +22,17 @@ from fim_lsp.workspace.documents import Snapshot
 PAUSE_SECONDS = 0.3
 
 
+@dataclass
 class IdleScheduler:
     """Runs one job at a time, in the engine's background lane. A new job replaces the last."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        project: Project,
-        windows: WindowCache,
-        offers: Offers,
-        sender: Sender,
-    ) -> None:
-        self._settings, self._project = settings, project
-        self._windows, self._offers, self._sender = windows, offers, sender
-        self._job: asyncio.Task[None] | None = None
-        self._key_at = 0.0
+    _settings: Settings
+    _project: Project
+    _windows: WindowCache
+    _offers: Offers
+    _sender: Sender
+    _job: asyncio.Task[None] | None = None
+    _key_at: float = 0.0
 
     def note_key(self) -> None:
         self._key_at = time.monotonic()

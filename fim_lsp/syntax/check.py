@@ -82,7 +82,7 @@ class SyntaxCheck:
 
     def verdict(self, text: str = "", replaced: int = 0) -> Verdict:
         if (text, replaced) not in self._verdicts:
-            self._verdicts[text, replaced] = self._judge(text, replaced)
+            self._verdicts[text, replaced] = self._rate(text, replaced)
         return self._verdicts[text, replaced]
 
     def is_sound(self, text: str = "", replaced: int = 0) -> bool:
@@ -125,13 +125,13 @@ class SyntaxCheck:
         return to_bytes(f"{self._excerpt.before}{text}{self._excerpt.after[replaced:]}\n")
 
     def _parse(self, source: bytes) -> Parsed | None:
-        """Each time from nothing: some grammars read a text differently when they reuse a tree."""
+        """No tree is reused, because some grammars then read a text differently."""
         start = time.thread_time()
         parsed = parse(self._language, source, give_up=time_limit(self._seconds_left))
         self._seconds_left -= time.thread_time() - start
         return parsed
 
-    def _judge(self, text: str, replaced: int) -> Verdict:
+    def _rate(self, text: str, replaced: int) -> Verdict:
         if not self.has_grammar:
             return Verdict(Soundness.BROKEN_HERE)
         source, python = self._source(text, replaced), self._language is PYTHON

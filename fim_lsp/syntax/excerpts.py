@@ -1,14 +1,13 @@
 """A short stand-in for each document, so that a key costs the same in a file of any size."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fim_lsp.syntax.faults import find_faults
 from fim_lsp.syntax.languages import Language, language_named
 from fim_lsp.syntax.nesting import is_closed, scan
 from fim_lsp.syntax.pruning import find_cuts
-from fim_lsp.syntax.trees import MAX_BYTES, MAX_SECONDS, Parsed, Span, parse, time_limit, to_bytes
+from fim_lsp.syntax.trees import MAX_BYTES, GiveUp, Parsed, Span, parse, time_limit, to_bytes
 
 # Nothing is left out this near to the cursor. The cuts serve until it comes much nearer to them.
 KEPT_CHARS = 400
@@ -38,11 +37,9 @@ class Excerpt:
 
 
 def nearby(language: Language, text: str, cursor: int) -> Excerpt:
-    """For want of a tree: from and to a line at the top level, or else any line."""
-    before, after = (
-        text[max(0, cursor - NEARBY_CHARS) : cursor],
-        text[cursor : cursor + NEARBY_CHARS],
-    )
+    """The excerpt where there is no tree. It is cut at top-level lines, or else at any line."""
+    before = text[max(0, cursor - NEARBY_CHARS) : cursor]
+    after = text[cursor : cursor + NEARBY_CHARS]
     if cursor > NEARBY_CHARS:
         start = _TOP_LEVEL.search(before) or re.search("\n", before)
         before = before[start.end() :] if start else before[-MAX_TYPED_CHARS:]
@@ -97,11 +94,7 @@ def _prune(tree: Parsed, text: str, cursor: int) -> _Pruned:
 
 
 def _parse(
-    language: Language,
-    text: str,
-    cursor: int,
-    old: Parsed | None,
-    give_up: Callable[[], bool] | None = None,
+    language: Language, text: str, cursor: int, old: Parsed | None, give_up: GiveUp | None = None
 ) -> Parsed | None:
     """A quote that is not closed yet turns the code below it into text, and the text into code.
 
@@ -158,9 +151,6 @@ class _Entry:
     # The document as it was last seen. The tree is moved onto it only when that is needed.
     text: str
 
-    def excerpt(self, text: str, cursor: int) -> Excerpt | None:
-        return self.pruned.excerpt(text, cursor, self.tree)
-
 
 def _entry_at(language: Language, text: str, cursor: int, old: Parsed | None) -> _Entry | None:
     """None if the document takes too long to parse."""
@@ -191,19 +181,20 @@ class Excerpts:
             return nearby(language, text, cursor)
         old = None
         if entry and entry.tree.language is language:
-            if excerpt := entry.excerpt(text, cursor):
+            if excerpt := entry.pruned.excerpt(text, cursor, entry.tree):
                 self._entries[key] = replace(entry, text=text)
                 return excerpt
             # In one step, all that lies between the last place and this one would count as changed.
             old = entry.tree.edited(to_bytes(entry.text))
         self._keep(key, entry := _entry_at(language, text, cursor, old))
-        return (entry and entry.excerpt(text, cursor)) or nearby(language, text, cursor)
+        excerpt = entry.pruned.excerpt(text, cursor, entry.tree) if entry else None
+        return excerpt or nearby(language, text, cursor)
 
-    def refresh(self, key: str, text: str, cursor: int, unwanted: Callable[[], bool]) -> None:
+    def refresh(self, key: str, text: str, cursor: int, unwanted: GiveUp) -> None:
         """Parses all that was typed since. It is for idle time, and stops when `unwanted`."""
         if not (entry := self._entries.get(key)):
             return
-        old, too_slow = entry.tree, time_limit(MAX_SECONDS)
+        old, too_slow = entry.tree, time_limit()
         tree = _parse(old.language, text, cursor, old, lambda: unwanted() or too_slow())
         if tree and self._entries.get(key) is entry:
             self._entries[key] = replace(entry, tree=tree, text=text)

@@ -41,12 +41,18 @@ _SCRIPT = (*q.C_LIKE, q.TEMPLATE, q.REGEX)
 _RAW_TRIPLE = q.raw('"""(?!")', '"""')
 _PYTHON = (q.HASH, q.TRIPLE_DOUBLE, q.TRIPLE_SINGLE, q.DOUBLE, q.SINGLE)
 _RUST = (q.raw(r'\b[bc]?r(#{0,9})"', '"%'), q.SLASHES, q.BLOCK_COMMENT, q.spanning(q.DOUBLE))
+_GO = (*q.C_LIKE, q.raw("`", "`"))
+_CPP = (q.raw(r'R"(\w{0,16})\(', ')%"'), *q.C_LIKE)
+_SCALA = (_RAW_TRIPLE, q.SLASHES, q.BLOCK_COMMENT, q.DOUBLE, q.CHARACTER)
 _CSHARP = (q.raw('("{3,9})', "%"), q.raw(r'@\$?"', '"'), *q.C_LIKE)
 _KOTLIN = (_RAW_TRIPLE, replace(q.DOUBLE, interpolation=r"\$\{"), q.Quote("`", "`"), *q.C_LIKE)
 _PHP = (q.line_comment(r"#(?!\[)"), q.HEREDOC, q.spanning(q.DOUBLE), q.spanning(q.SINGLE))
 _RUBY = (q.HASH, q.HEREDOC, q.REGEX, q.spanning(q.DOUBLE, r"#\{"), q.SINGLE)
 _LUA = (q.raw(r"(?:--)?\[(={0,9})\[", "]%]"), q.DASHES, q.DOUBLE, q.Quote("'", "'"))
 _BASH = (q.SPACED_HASH, q.HEREDOC, q.spanning(q.DOUBLE, r"\$[({]"), q.raw("'", "'"))
+_MAKE = (q.HASH, q.DOUBLE, q.SINGLE)
+_HTML = (q.MARKUP_COMMENT, q.RAW_ELEMENT)
+_MARKDOWN = (q.FENCE, q.MARKUP_COMMENT)
 _CSS = (q.BLOCK_COMMENT, q.DOUBLE, q.SINGLE)
 _SQL = (q.DASHES, q.BLOCK_COMMENT, q.raw("'", "'"), q.DOUBLE)
 _TOML = (q.HASH, q.TRIPLE_DOUBLE, q.raw("'''", "'''"), q.DOUBLE, q.Quote("'", "'", escapes=False))
@@ -65,21 +71,13 @@ PROSE = Language(
     "prose", "txt rst restructuredtext tex latex gitcommit", "", (), (), line_based=True, prose=True
 )
 _EDITING_ONLY = (
-    Language(
-        "html", "htm", "html.language", (), (q.MARKUP_COMMENT, q.RAW_ELEMENT), tags=True, prose=True
-    ),
+    Language("html", "htm", "html.language", (), _HTML, tags=True, prose=True),
     Language("css", "", "css.language", (), _CSS, terminated=True),
     Language("json", "jsonc", "json.language", line_based=True),
     Language("yaml", "yml", "yaml.language", _HASH, (q.SPACED_HASH, q.DOUBLE, q.SINGLE)),
     Language("toml", "", "toml.language", _HASH, _TOML, line_based=True),
     Language("sql", "", "sql.language", ("--",), _SQL, terminated=True),
-    replace(
-        PROSE,
-        name="markdown",
-        aliases="md mdx",
-        grammar="markdown.language",
-        quotes=(q.FENCE, q.MARKUP_COMMENT),
-    ),
+    Language("markdown", "md mdx", "markdown.language", (), _MARKDOWN, line_based=True, prose=True),
 )
 LANGUAGES = (
     PYTHON,
@@ -88,32 +86,18 @@ LANGUAGES = (
     Language("typescript", "ts mts cts", "typescript.language_typescript", quotes=_SCRIPT),
     Language("tsx", "typescriptreact", "typescript.language_tsx", quotes=_SCRIPT),
     Language("rust", "rs", "rust.language", quotes=(*_RUST, q.CHARACTER)),
-    Language(
-        "go", "", "go.language", quotes=(*q.C_LIKE, q.raw("`", "`")), tabs=True, line_based=True
-    ),
+    Language("go", "", "go.language", quotes=_GO, tabs=True, line_based=True),
     Language("c", "", "c.language"),
-    Language(
-        "cpp",
-        "cc cxx h hh hpp cuda cu",
-        "cpp.language",
-        quotes=(q.raw(r'R"(\w{0,16})\(', ')%"'), *q.C_LIKE),
-    ),
+    Language("cpp", "cc cxx h hh hpp cuda cu", "cpp.language", quotes=_CPP),
     Language("java", "", "java.language", quotes=(q.TRIPLE_DOUBLE, *q.C_LIKE)),
     Language("csharp", "cs", "c_sharp.language", quotes=_CSHARP),
     Language("kotlin", "kt kts", "kotlin.language", quotes=_KOTLIN),
-    Language(
-        "scala",
-        "sc",
-        "scala.language",
-        quotes=(_RAW_TRIPLE, q.SLASHES, q.BLOCK_COMMENT, q.DOUBLE, q.CHARACTER),
-    ),
+    Language("scala", "sc", "scala.language", quotes=_SCALA),
     Language("php", "", "php.language_php", ("//", "# "), (q.SLASHES, q.BLOCK_COMMENT, *_PHP)),
     Language("ruby", "rb", "ruby.language", _HASH, _RUBY),
     Language("lua", "", "lua.language", ("--",), _LUA),
     Language("bash", "sh shellscript", "bash.language", ("# ", "#!"), _BASH, line_based=True),
-    Language(
-        "make", "makefile mk", "", _HASH, (q.HASH, q.DOUBLE, q.SINGLE), tabs=True, line_based=True
-    ),
+    Language("make", "makefile mk", "", _HASH, _MAKE, tabs=True, line_based=True),
     *(replace(one, editing_only=True) for one in _EDITING_ONLY),
 )
 SOURCE_LANGUAGES = frozenset(one.name for one in LANGUAGES if one.is_source)

@@ -1,4 +1,4 @@
-"""The bare bones of a file: its imports, its definitions, and the headers around a place."""
+"""The outline of a file: its imports, its definitions, and the headers around a place."""
 
 import re
 from dataclasses import dataclass
@@ -51,17 +51,14 @@ def definitions(parsed: Parsed) -> list[Definition]:
         body = node.child_by_field_name("body")
         if body and _CONTAINER.search(node.type):
             members = map(_unwrap, body.named_children)
-            lines += [
-                "    " + _signature(parsed, m)
-                for m in members
-                if re.search("function|method", m.type)
-            ]
+            methods = (one for one in members if re.search("function|method", one.type))
+            lines += [f"    {_signature(parsed, method)}" for method in methods]
         found.append(Definition(parsed.text(name), "\n".join(lines)))
     return found
 
 
 def _unwrap(node: Node) -> Node:
-    """Past decorators and `export`."""
+    """The definition inside a decorator or an `export`."""
     return node.child_by_field_name("definition") or node.child_by_field_name("declaration") or node
 
 
@@ -72,14 +69,12 @@ def _name(node: Node) -> Node | None:
 
 
 def _signature(parsed: Parsed, node: Node) -> str:
-    end = node.end_byte
+    end, body = node.end_byte, node.child_by_field_name("body")
     if "const" in node.type or "lexical" in node.type:
         holder = node.named_children[0] if "lexical" in node.type else node
         if value := holder.child_by_field_name("value"):
             end = (value.child_by_field_name("body") or value).start_byte
-    elif not re.search("struct|enum|interface", node.type) and (
-        body := node.child_by_field_name("body")
-    ):
+    elif body and not re.search("struct|enum|interface", node.type):
         comments = [child for child in node.children if child.type == "comment"]
         end = min(child.start_byte for child in (body, *comments))
     text = parsed.source[node.start_byte : end].decode(errors="replace")
@@ -99,13 +94,7 @@ def headers_above(text: str, start: int, cursor: int) -> str:
         level, last = depth(lines[row]), row
         # A signature over several lines ends in a line that begins with its closing bracket.
         if lines[row].lstrip()[0] in ")]{":
-            row = next(
-                (
-                    r
-                    for r in range(row - 1, -1, -1)
-                    if lines[r].strip() and depth(lines[r]) <= level
-                ),
-                row,
-            )
+            above = (r for r in reversed(range(row)) if lines[r].strip())
+            row = next((r for r in above if depth(lines[r]) <= level), row)
         headers.insert(0, "\n".join(lines[row : last + 1])[:SIGNATURE_CHARS] + "\n")
     return "".join(headers)

@@ -8,8 +8,8 @@ from typing import Literal
 from fim_lsp.syntax.languages import Language, language_named
 from fim_lsp.syntax.nesting import Nesting, Open, scan
 
-# Enough of a line to tell that the answer repeats it.
-TELLING_CHARS = 40
+# An answer that has this much of the next line is repeating it.
+REPEAT_CHARS = 40
 _NEXT_LINE = re.compile(r"\n(?:[ \t\r]*\n)*")
 _OPENS = re.compile(
     r"""([(\[{:\\=|]|=>|->|\bdo|\bthen|\belse|\bbegin)\s*(\#[^"']*)?$
@@ -136,5 +136,5 @@ class StopCondition:
 
     @cached_property
     def _suffix(self) -> re.Pattern[str]:
-        next_line = (self.next_line + "\n")[:TELLING_CHARS]
+        next_line = (self.next_line + "\n")[:REPEAT_CHARS]
         return re.compile(rf"{re.escape(self.rest)}\n(?:[ \t]*\n)*{re.escape(next_line)}")

@@ -27,6 +27,7 @@ _TOO_DEEP = {
 
 # A range of bytes.
 Span = tuple[int, int]
+GiveUp = Callable[[], bool]
 
 log = logging.getLogger("fim_lsp")
 
@@ -49,9 +50,9 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def time_limit(seconds: float) -> Callable[[], bool]:
+def time_limit(seconds: float | None = None) -> GiveUp:
     """Tells when the calling thread has computed for so long."""
-    deadline = time.thread_time() + seconds
+    deadline = time.thread_time() + (MAX_SECONDS if seconds is None else seconds)
     return lambda: time.thread_time() > deadline
 
 
@@ -83,15 +84,12 @@ class Parsed:
         tree.edit(start, old_end, new_end, *points)
         return replace(self, source=source, tree=tree, stale=True)
 
-    def reparsed(self, give_up: Callable[[], bool] | None = None) -> "Parsed | None":
+    def reparsed(self, give_up: GiveUp | None = None) -> "Parsed | None":
         return parse(self.language, self.source, self.tree, give_up) if self.stale else self
 
 
 def parse(
-    language: Language,
-    source: bytes,
-    old: Tree | None = None,
-    give_up: Callable[[], bool] | None = None,
+    language: Language, source: bytes, old: Tree | None = None, give_up: GiveUp | None = None
 ) -> Parsed | None:
     """None without a grammar, past the limits, or once `give_up` says so."""
     grammar = load_grammar(language)
@@ -99,7 +97,7 @@ def parse(
         return None
     if language.name in _TOO_DEEP and _TOO_DEEP[language.name].search(b"\n" + source):
         return None
-    stop = give_up or time_limit(MAX_SECONDS)
+    stop = give_up or time_limit()
 
     def read(at: int, _: object) -> bytes:
         return b"" if stop() else source[at : at + CHUNK_BYTES]

@@ -66,7 +66,7 @@ class Offers:
         document, offers = context.document, dict[Edit, Offer]()
         before, after = document.text[: context.cursor], document.text[context.suffix_start :]
         for fit in fits:
-            middle = fit.text + context.closers[fit.consumed :]
+            middle = fit.text + context.closers[fit.replaced :]
             offer = Offer(document.uri, before, middle, after, fit)
             if (edit := offer.edit(context.snapshot)) and len(offers) < self._settings.alternatives:
                 offers.setdefault(edit, offer)

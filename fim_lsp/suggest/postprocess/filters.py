@@ -63,7 +63,7 @@ def end_at_line_break(answer: Candidate, context: CursorContext) -> Candidate:
 
 
 def stop_at_scope(answer: Candidate, context: CursorContext) -> Candidate:
-    """Never past the cursor's own scope, or into a repeat of the next line."""
+    """An answer may not leave the cursor's scope, or run into a repeat of the next line."""
     reached = context.stop_condition("block").end(answer.text + "\n")
     if not reached or reached[0] >= len(answer.text):
         return answer
@@ -71,7 +71,7 @@ def stop_at_scope(answer: Candidate, context: CursorContext) -> Candidate:
 
 
 def match_indentation(answer: Candidate, context: CursorContext) -> Candidate:
-    """Tabs where the file has only tabs, and spaces where it has only spaces."""
+    """Uses tabs if the file has only tabs, and spaces if it has only spaces."""
     on_indent = not context.before.strip()
     if context.check.nesting.quote or not (on_indent or "\n" in answer.text):
         return answer
@@ -110,8 +110,8 @@ def strip_repeated_indent(answer: Candidate, context: CursorContext) -> Candidat
 def cut_repeat_of_next_line(answer: Candidate, context: CursorContext) -> Candidate:
     """Neighbouring lines often begin alike, so the end of a word being typed may stay."""
     line, _, more = (context.before + answer.text).partition("\n")
-    telling = re.search(r"\w\w.*\W\w", line[-200:]) and not context.rest.strip()
-    if not telling or line.rstrip() != context.next_line.rstrip():
+    distinctive = re.search(r"\w\w.*\W\w", line[-200:]) and not context.rest.strip()
+    if not distinctive or line.rstrip() != context.next_line.rstrip():
         return answer
     if not context.below.partition(context.next_line)[2].lstrip().startswith(more.strip()):
         return answer  # It goes on differently, as one of several tests or cases does.

@@ -15,8 +15,10 @@ from fim_lsp.syntax.check import Soundness
 from fim_lsp.syntax.closers import count_brought, is_subsequence
 from fim_lsp.syntax.stopping import depth, indentation
 
-EVERY_CUT = 8
-MEETING_CHARS = 4
+# So many of the longest parts are all tried. Of the shorter ones, only a sample is.
+LONGEST_PARTS = 8
+# This much of the rest of the line, found inside an answer, may be where the two join.
+JOIN_CHARS = 4
 _WHY_EMPTY = {
     "unsure": "unsure",
     "deadline": "unsure",
@@ -24,18 +26,20 @@ _WHY_EMPTY = {
     "repeat": "loop",
     "suffix": "repeats-suffix",
 }
-# Inside a word, an operator or a fence, or right after a backslash.
-_UNNATURAL = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|``|\\.")
+# No part ends inside a word, an operator or a fence, or right after a backslash.
+_INSEPARABLE = re.compile(r"\w\w|[-+*/%=<>!&|^:.]{2}|``|\\.")
+
+# A text, and how many characters of the closers right of the cursor it replaces.
+Reading = tuple[str, int]
 
 
 @dataclass(frozen=True)
 class Fit:
     text: str
-    # How many characters of the closers right of the cursor the text brings itself.
-    consumed: int
-    # The model ended here; nothing was cut but a repeat of the suffix.
+    replaced: int
+    # The model ended here, and nothing was cut but a repeat of the suffix.
     whole: bool
-    # The code at the cursor is then known to parse; and how well all of the document does.
+    # The code at the cursor is known to parse after accepting.
     sound: bool
     soundness: Soundness
 
@@ -43,113 +47,87 @@ class Fit:
 def fit(answer: Candidate, context: CursorContext) -> Fit:
     for clean in FILTERS:
         answer = clean(answer, context)
-    reason = _WHY_EMPTY.get(answer.end, "nothing-missing")
-    texts = list(_without_suffix(answer.text, context))
-    joined = texts[0]
-    if answer.text.strip() and (not joined.strip() or joined.rstrip() == context.closers):
+    # The answer less each end that the suffix begins with, shortest first, and then all of it.
+    full, suffix, check = answer.text, context.rest + context.below, context.check
+    texts = [full[:end] for end in range(len(full) + 1) if suffix.startswith(full[end:])]
+    if full.strip() and (not texts[0].strip() or texts[0].rstrip() == context.closers):
         raise Dropped("repeats-suffix")
-    if answer.end in FINISHED and (found := _best(_readings(answer, texts, context), context)):
+    if answer.end in FINISHED and (found := _best(_whole(answer, texts, context), context, True)):
         return found
-    check = context.check
-    for text in _thin_out(list(dict.fromkeys(_parts(answer, joined, context)))):
-        # Past the closers, a part would run into the rest of the line.
-        edits = [edit for edit in _edits(text, context) if not (edit[1] and context.rest.strip())]
+    reason = _WHY_EMPTY.get(answer.end, "nothing-missing")
+    for text in _sample(list(dict.fromkeys(_parts(answer, texts[0], context)))):
+        # A part that replaced a closer would run into the rest of the line.
+        edits = [one for one in _readings(text, context) if not (one[1] and context.rest.strip())]
         # Counting delimiters is cheap, and spares most parts a parse.
-        if not (edits := [edit for edit in edits if check.imbalance(*edit) <= check.imbalance()]):
+        if not (edits := [one for one in edits if check.imbalance(*one) <= check.imbalance()]):
             reason = "brackets" if reason != "syntax" else reason
-        elif found := _best(edits, context, whole=False):
+        elif found := _best(edits, context, False):
             return found
         else:
             reason = "syntax"
     raise Dropped(reason)
 
 
-def _edits(text: str, context: CursorContext) -> Iterator[tuple[str, int]]:
+def _readings(text: str, context: CursorContext) -> Iterator[Reading]:
     """The text in place of each number of closers, the likeliest number first."""
-    brought = count_brought(context.each_closer, text)
-    for count in sorted(
-        range(len(context.each_closer) + 1), key=lambda count: abs(count - brought - 0.1)
-    ):
-        replaced = "".join(context.each_closer[:count])
-        # VS Code shows an edit only if what it replaces survives in it.
-        if is_subsequence(replaced, text):
-            yield _laid_out(text, replaced != context.closers, context), len(replaced)
+    closers, brought = context.each_closer, count_brought(context.each_closer, text)
+    last_line = text.rstrip().rpartition("\n")[2]
+    is_body = text.startswith("\n") and depth(last_line) > depth(context.before)
+    for count in sorted(range(len(closers) + 1), key=lambda n: (abs(n - brought), -n)):
+        replaced = "".join(closers[:count])
+        if not is_subsequence(replaced, text):
+            continue  # VS Code shows an edit only if what it replaces survives in it.
+        if is_body and count < len(closers):  # The closer after a body gets its own line.
+            yield f"{text.rstrip()}\n{indentation(context.before)}", len(replaced)
+        else:
+            yield text, len(replaced)
 
 
-def _laid_out(text: str, closers_follow: bool, context: CursorContext) -> str:
-    if not closers_follow:
-        return text if context.rest.strip() or not text.endswith("\n") else text.rstrip()
-    if text.startswith("\n") and depth(text.rstrip().rpartition("\n")[2]) > depth(context.before):
-        return (
-            f"{text.rstrip()}\n{indentation(context.before)}"  # A body's closer gets its own line.
-        )
-    return text
-
-
-def _best(
-    edits: Iterable[tuple[str, int]], context: CursorContext, whole: bool = True
-) -> Fit | None:
-    """The first edit after which the document parses, or else the one that leaves it best."""
-    check, harmless = context.check, list[tuple[str, int]]()
-    likeliest: dict[str, tuple[str, int]] = {}
-    for edit in edits:
+def _best(readings: Iterable[Reading], context: CursorContext, whole: bool) -> Fit | None:
+    """The first reading after which the document parses, or else the one that leaves it best."""
+    check, harmless, likeliest = context.check, list[Reading](), dict[str, Reading]()
+    for reading in readings:
         # Grammars have gaps, so only better balance can overrule the likeliest number of closers.
-        first = likeliest.setdefault(edit[0].rstrip(), edit)
-        doubted = first is not edit and (first in harmless or first[1] > edit[1])
-        if doubted and check.imbalance(*first) <= check.imbalance(*edit):
+        first = likeliest.setdefault(reading[0].rstrip(), reading)
+        overrules = first is not reading and (first in harmless or first[1] > reading[1])
+        if overrules and check.imbalance(*first) <= check.imbalance(*reading):
             continue
-        if check.is_harmless(*edit):
-            harmless.append(edit)
-            if check.verdict(*edit).soundness is check.best:
+        if check.is_harmless(*reading):
+            harmless.append(reading)
+            if check.verdict(*reading).soundness is check.best:
                 break
-    if not harmless:
-        return None
 
-    def damage(edit: tuple[str, int]) -> tuple[int, int]:
-        soundness = check.verdict(*edit).soundness
-        return -soundness, 0 if soundness >= Soundness.CLEAN else check.imbalance(*edit)
+    def damage(reading: Reading) -> tuple[int, int]:
+        soundness = check.verdict(*reading).soundness
+        return -soundness, 0 if soundness >= Soundness.CLEAN else check.imbalance(*reading)
 
-    edit = min(harmless, key=damage)
-    return Fit(*edit, whole, check.is_sound(*edit), check.verdict(*edit).soundness)
+    best = min(harmless, key=damage, default=None)
+    return best and Fit(*best, whole, check.is_sound(*best), check.verdict(*best).soundness)
 
 
-def _thin_out(parts: list[str]) -> list[str]:
-    """Each may cost a parse. A fault is mostly at the very end, or else anywhere."""
-    shorter, step = parts[EVERY_CUT:], 1 + len(parts) // EVERY_CUT // 2
-    return parts[:EVERY_CUT] + shorter[(len(shorter) - 1) % step :: step]
+def _sample(parts: list[str]) -> list[str]:
+    """Each part may cost a parse, and most faults are at the very end of an answer."""
+    shorter, step = parts[LONGEST_PARTS:], 1 + len(parts) // LONGEST_PARTS // 2
+    return parts[:LONGEST_PARTS] + shorter[(len(shorter) - 1) % step :: step]
 
 
-def _without_suffix(text: str, context: CursorContext) -> Iterator[str]:
-    """The text less each end that the suffix begins with, shortest first; then all of it."""
-    suffix = context.rest + context.below
-    yield from (text[:end] for end in range(len(text)) if suffix.startswith(text[end:]))
-    yield text
-
-
-def _readings(
-    answer: Candidate, texts: list[str], context: CursorContext
-) -> Iterator[tuple[str, int]]:
-    """Of a finished answer. What looks like a repeat of the suffix may be its own, like `)`."""
-    if context.rest.strip():
-        if answer.end in ("line", "scope"):  # The model broke the line, whatever follows.
-            texts = [text for text in texts if answer.text[len(text) :].endswith(context.rest)]
-        # It may also have met the rest of the line, and strayed from it again.
-        meetings = re.finditer(f"(?={re.escape(context.rest[:MEETING_CHARS])})", answer.text)
-        texts += [
-            answer.text[: found.start()] for found in meetings if len(context.rest) >= MEETING_CHARS
-        ]
-        texts = [text for text in texts if not _strands_rest(text, context)]
-    for text in list(dict.fromkeys(texts))[: 2 * EVERY_CUT]:
+def _whole(answer: Candidate, texts: list[str], context: CursorContext) -> Iterator[Reading]:
+    """A finished answer's end may look like a repeat of the suffix and still be its own."""
+    rest = context.rest
+    if rest.strip():
+        if answer.end in ("line", "scope"):  # The model ended the line, so it must have joined it.
+            texts = [text for text in texts if answer.text[len(text) :].endswith(rest)]
+        if len(rest) >= JOIN_CHARS:  # It may have joined the line, and then strayed from it again.
+            joins = re.finditer(f"(?={re.escape(rest[:JOIN_CHARS])})", answer.text)
+            texts = texts + [answer.text[: join.start()] for join in joins]
+        if depth(context.before) > depth(rest) == 0:  # The rest must not land at the margin.
+            texts = [text for text in texts if not text.endswith("\n")]
+    for text in list(dict.fromkeys(texts))[: 2 * LONGEST_PARTS]:
         if not text.strip():
             return
-        for edit, replaced in _edits(text, context):
-            ends_line = replaced == len(context.closers) and not context.rest.strip()
-            yield edit.rstrip() if ends_line else edit, replaced
-
-
-def _strands_rest(text: str, context: CursorContext) -> bool:
-    """Whether the rest of the line would be left at the margin, in the midst of indented code."""
-    return text.endswith("\n") and depth(context.before) > depth(context.rest) == 0
+        for new, replaced in _readings(text, context):
+            ends_line = replaced == len(context.closers) and not rest.strip()
+            yield new.rstrip() if ends_line else new, replaced
 
 
 def _parts(answer: Candidate, text: str, context: CursorContext) -> Iterator[str]:
@@ -161,7 +139,7 @@ def _parts(answer: Candidate, text: str, context: CursorContext) -> Iterator[str
         pair = (text + following)[end - 1 : end + 1]
         if pair[1] == "\n" or (end == len(text) and finished and end > first_line):
             part = text[:end].rstrip()
-        elif end > first_line or whole_lines or _UNNATURAL.fullmatch(pair):
+        elif end > first_line or whole_lines or _INSEPARABLE.fullmatch(pair):
             continue
         elif finished or text[:end].rstrip().endswith((")", "]", "}")):
             # What the space or the comma led to is not offered, so they would dangle.
