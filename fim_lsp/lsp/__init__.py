@@ -1,1 +1,1 @@
-"""The only place that knows pygls and lsprotocol: snapshots in, edits out."""
+"""The language server. No other package imports pygls or lsprotocol."""

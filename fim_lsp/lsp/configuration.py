@@ -17,7 +17,7 @@ class Configuration:
         self._command_line = command_line
         self._initial: dict[str, object] = {}
         self._changed: dict[str, object] = {}
-        # The settings file as it was last readable, so that a typo there lifts no restriction.
+        # The last readable contents of the file are kept, so that a typo lifts no restriction.
         self._saved: dict[str, object] = {}
         self._saved_version: Version | None = None
 
@@ -44,8 +44,8 @@ class Configuration:
             self._saved = read_settings_file()
         except UserError as error:
             problems.append(str(error))
-        # These may come from a cloned repository, which must not have a file of its own loaded.
-        # Nor may it start a download.
+        # Workspace settings may come from a cloned repository, so they must not load a model
+        # file, start a download or choose where code is sent.
         if (model := changed.get("model")) not in (None, self._initial.get("model")):
             entry = entries().get(model) if isinstance(model, str) else None
             if not entry:
@@ -69,7 +69,7 @@ class Configuration:
                     "initialization options, or on the command line."
                 )
         if changed.get("model") == self._initial.get("model"):
-            changed.pop("model", None)  # An echo of the options must not undo their endpoint.
+            changed.pop("model", None)  # Naming it again would clear the options' endpoint.
         layers = {
             str(settings_file()): self._saved,
             "the initialization options": self._initial,

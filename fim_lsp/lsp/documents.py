@@ -9,25 +9,26 @@ from fim_lsp.workspace.documents import Document
 
 
 class Documents:
-    def __init__(self, on_lost: Callable[[str], None] = lambda uri: None) -> None:
+    def __init__(
+        self, on_changed: Callable[[Document], None], on_lost: Callable[[str], None]
+    ) -> None:
         self.encoding, self.neovim = "utf-16", False
-        # Only those that are in step with the editor, so no other is completed or is context.
+        # Only documents that are in step with the editor get suggestions or serve as context.
         self.buffers: dict[str, Buffer] = {}
-        # Why each of the others is out of step.
+        # For each of the others, why it is out of step.
         self.lost: dict[str, str] = {}
         self._set_aside: dict[str, Buffer] = {}
-        self._on_lost = on_lost
+        self._on_changed, self._on_lost = on_changed, on_lost
         self._cells: dict[str, list[str]] = {}
 
     def all(self) -> list[Document]:
-        """Cells in their notebook's order; files with the last one changed at the end."""
+        """Cells come in their notebook's order, and files in the order of their last change."""
         cells = [uri for uris in self._cells.values() for uri in uris if uri in self.buffers]
         return [self.buffers[uri].document for uri in dict.fromkeys([*cells, *self.buffers])]
 
-    def open(self, item: types.TextDocumentItem) -> Buffer:
+    def open(self, item: types.TextDocumentItem, notebook: str = "") -> None:
         self._restore(item.uri)
-        self.buffers[item.uri] = Buffer(item, self.encoding, self.neovim)
-        return self.buffers[item.uri]
+        self.buffers[item.uri] = Buffer(item, self.encoding, self.neovim, notebook)
 
     def change(
         self,
@@ -50,15 +51,17 @@ class Documents:
                 self._lose(uri, str(cause))
                 continue
             buffer.version = version
-            if not buffer.notebook:
+            if not buffer.document.notebook:
                 self.buffers[uri] = self.buffers.pop(uri)
+        if buffer := self.buffers.get(uri):
+            self._on_changed(buffer.document)
 
     def close(self, uri: str) -> None:
         self._restore(uri)
         self.buffers.pop(uri, None)
 
     def lose(self, uris: list[str]) -> None:
-        """A notification about these was lost. If it named none, it may have changed any."""
+        """Marks them as out of step. An unreadable message that names none may concern any."""
         for named in uris or list(self.buffers):
             for uri in self._cells.get(named, [named]):
                 self._lose(uri, "a message from the editor could not be read")
@@ -79,7 +82,7 @@ class Documents:
         notebook = params.notebook_document
         self._cells[notebook.uri] = [cell.document for cell in notebook.cells]
         for item in params.cell_text_documents:
-            self.open(item).notebook = notebook.uri
+            self.open(item, notebook.uri)
 
     def change_notebook(self, params: types.DidChangeNotebookDocumentParams) -> None:
         uri, cells = params.notebook_document.uri, params.change.cells
@@ -90,7 +93,7 @@ class Documents:
             for closed in structure.did_close or ():
                 self.close(closed.uri)
             for item in structure.did_open or ():
-                self.open(item).notebook = uri
+                self.open(item, uri)
         for content in (cells.text_content or ()) if cells else ():
             self.change(content.document, content.changes)
 

@@ -1,4 +1,4 @@
-"""A stand-in editor, so that a benchmark measures the whole way through a real server."""
+"""A minimal LSP client, so that benchmarks measure a real server from end to end."""
 
 import os
 import sys
@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
-from fim_lsp.common import common_end, common_start
+from fim_lsp.common import common_ends
 from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer
-from fim_lsp.lsp.status import STATUS
+from fim_lsp.lsp.status import MESSAGE_PREFIX, STATUS
 from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import UNKNOWN
 from fim_lsp.workspace.documents import Document, Edit
@@ -27,53 +27,43 @@ class Editor:
     def __init__(self, client: LanguageClient) -> None:
         self._client = client
         self._buffer: Buffer | None = None
-        self._version = 0
-        self._errors: list[str] = []
+        self._messages: list[types.ShowMessageParams] = []
         client.feature(STATUS)(lambda _: None)
-        client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self._hear(params))
-
-    def _hear(self, params: types.ShowMessageParams) -> None:
-        if params.type == types.MessageType.Error:
-            self._errors.append(params.message)
+        client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self._messages.append(params))
 
     async def suggest(
         self, document: Document, cursor: int, trigger: Trigger = Trigger.Automatic
     ) -> Edit | None:
-        buffer = self._show(document)
+        buffer = self._sync(document)
         params = types.InlineCompletionParams(
             types.InlineCompletionContext(trigger),
             types.TextDocumentIdentifier(document.uri),
             buffer.position(cursor),
         )
         items = await self._client.text_document_inline_completion_async(params)
-        if self._errors:
-            raise UserError(self._errors[0].removeprefix("fim-lsp: "))
-        if (
-            not items
-            or isinstance(items, types.InlineCompletionList)
-            or not (span := items[0].range)
-        ):
+        for shown in self._messages:
+            if shown.type == types.MessageType.Error:
+                raise UserError(shown.message.removeprefix(MESSAGE_PREFIX))
+        if isinstance(items, types.InlineCompletionList) or not (span := items and items[0].range):
             return None
         return Edit(buffer.offset(span.start), buffer.offset(span.end), str(items[0].insert_text))
 
-    def _show(self, document: Document) -> Buffer:
-        self._version += 1
+    def _sync(self, document: Document) -> Buffer:
         buffer, new = self._buffer, document.text
         if buffer and buffer.document.uri == document.uri:
-            start = common_start(buffer.text, new)
-            kept = common_end(buffer.text[start:], new[start:])
-            span = types.Range(buffer.position(start), buffer.position(len(buffer.text) - kept))
+            start, kept = common_ends(buffer.text, new)
+            span = buffer.range(start, len(buffer.text) - kept)
             change = types.TextDocumentContentChangePartial(span, new[start : len(new) - kept])
             buffer.change(change)
-            changed = types.VersionedTextDocumentIdentifier(self._version, document.uri)
-            self._client.text_document_did_change(
-                types.DidChangeTextDocumentParams(changed, [change])
-            )
+            buffer.version += 1
+            changed = types.VersionedTextDocumentIdentifier(buffer.version, document.uri)
+            params = types.DidChangeTextDocumentParams(changed, [change])
+            self._client.text_document_did_change(params)
             return buffer
         if buffer:
             closed = types.TextDocumentIdentifier(buffer.document.uri)
             self._client.text_document_did_close(types.DidCloseTextDocumentParams(closed))
-        item = types.TextDocumentItem(document.uri, document.language.name, self._version, new)
+        item = types.TextDocumentItem(document.uri, document.language.name, 1, new)
         self._client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         self._buffer = Buffer(item, "utf-16")
         return self._buffer
@@ -84,18 +74,17 @@ async def open_editor(settings: Settings, root: Path) -> AsyncIterator[Editor]:
     """Yields once the model is loaded."""
     client = LanguageClient("fim-lsp bench", "1")
     editor = Editor(client)
-    # A replay belongs neither in the user's statistics nor in the engine of their editors.
+    # A benchmark must not add to the user's statistics or share the engine of their editors.
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        own = {"FIM_LSP_STATS": f"{scratch}/stats.json", "FIM_LSP_RUNTIME": scratch}
-        environment = os.environ | own
-        await client.start_io(sys.executable, "-P", "-m", "fim_lsp", "serve", env=environment)
+        env = os.environ | {"FIM_LSP_STATS": f"{scratch}/stats.json", "FIM_LSP_RUNTIME": scratch}
+        await client.start_io(sys.executable, "-P", "-m", "fim_lsp", "serve", env=env)
         try:
-            hello = types.InitializeParams(
+            params = types.InitializeParams(
                 types.ClientCapabilities(),
                 root_uri=root.as_uri(),
                 initialization_options=settings.model_dump(),
             )
-            await client.initialize_async(hello)
+            await client.initialize_async(params)
             client.initialized(types.InitializedParams())
             await editor.suggest(Document("untitled:first", UNKNOWN, "1, 2, "), 6, Trigger.Invoked)
             yield editor

@@ -1,4 +1,4 @@
-"""From an edit to what the editor is sent."""
+"""Converts an edit to an inline completion item, or to an item of the completion menu."""
 
 import re
 
@@ -10,17 +10,17 @@ from fim_lsp.workspace.documents import Edit
 LABEL_CHARS = 60
 
 
-def inline_item(buffer: Buffer, edit: Edit, line_end: str) -> types.InlineCompletionItem:
-    span = types.Range(buffer.position(edit.start), buffer.position(edit.end))
-    return types.InlineCompletionItem(edit.text.replace("\n", line_end), range=span)
+def inline_item(buffer: Buffer, edit: Edit) -> types.InlineCompletionItem:
+    span = buffer.range(edit.start, edit.end)
+    return types.InlineCompletionItem(edit.text.replace("\n", buffer.line_end), range=span)
 
 
-def menu_item(buffer: Buffer, edit: Edit, line_end: str) -> types.CompletionItem:
+def menu_item(buffer: Buffer, edit: Edit) -> types.CompletionItem:
     """A menu filters by the word being typed, so the item begins with it."""
     word = re.split(r"\W", buffer.text[max(0, edit.start - LABEL_CHARS) : edit.start])[-1]
     text = word + edit.text
     first, more, _ = text.strip().partition("\n")
-    span = types.Range(buffer.position(edit.start - len(word)), buffer.position(edit.end))
+    span = buffer.range(edit.start - len(word), edit.end)
     return types.CompletionItem(
         label=first[:LABEL_CHARS] + "…" * bool(more or first[LABEL_CHARS:]),
         kind=types.CompletionItemKind.Text,
@@ -29,5 +29,5 @@ def menu_item(buffer: Buffer, edit: Edit, line_end: str) -> types.CompletionItem
         filter_text=text.partition("\n")[0] or word,
         insert_text_format=types.InsertTextFormat.PlainText,
         insert_text_mode=types.InsertTextMode.AsIs,
-        text_edit=types.TextEdit(span, text.replace("\n", line_end)),
+        text_edit=types.TextEdit(span, text.replace("\n", buffer.line_end)),
     )

@@ -1,4 +1,4 @@
-"""Corrects pygls's protocol, so that every request is answered and no edit is lost unseen."""
+"""Corrects pygls's protocol, so that every request is answered and a lost edit is noticed."""
 
 import json
 import logging
@@ -10,15 +10,17 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol
 
-from fim_lsp.lsp.faults import fault_message
-from fim_lsp.lsp.sync import SYNC_METHODS, looks_like_sync, normalize, uris_in
+from fim_lsp.lsp.reasons import internal_error
+from fim_lsp.lsp.sync import SYNC_WORDS, normalize, uris_in
 
 Code = types.ErrorCodes
 log = logging.getLogger("fim_lsp")
 
 
 class Protocol(LanguageServerProtocol):
-    # Is told the URIs in a document's notification that could not be read or handled.
+    # These replace pygls's handlers, which would keep a second, faulty copy of each document.
+    sync_handlers: dict[str, Callable[[Any], None]]
+    # This is called with the URIs in such a notification if it cannot be read or applied.
     on_sync_lost: Callable[[list[str]], None]
 
     def receive(self, body: bytes) -> None:
@@ -39,9 +41,9 @@ class Protocol(LanguageServerProtocol):
         elif refusal := self._refusal(method):
             if "id" in data:
                 self._send_error(data["id"], *refusal)
-        elif method in SYNC_METHODS and "id" not in data:
+        elif method in self.sync_handlers and "id" not in data:
             self._sync(data, text)
-        elif method in SYNC_METHODS:
+        elif method in self.sync_handlers:
             self._send_error(data["id"], Code.InvalidRequest, f"{method} is a notification.")
             self.on_sync_lost(uris_in(text))
         else:
@@ -63,7 +65,7 @@ class Protocol(LanguageServerProtocol):
             self.handle_message(message)
 
     def _refusal(self, method: str) -> tuple[Code, str] | None:
-        """What the specification answers to a request that comes at the wrong time."""
+        """The error that the specification gives a request before initialize or after shutdown."""
         initialized = hasattr(self, "server_capabilities")
         if method == types.EXIT:
             return None
@@ -74,10 +76,9 @@ class Protocol(LanguageServerProtocol):
         return None if initialized else (Code.ServerNotInitialized, "Send initialize first.")
 
     def _sync(self, data: dict[str, Any], text: str) -> None:
-        """Bypasses pygls's handlers, which would keep a second, faulty copy of each document."""
         try:
             message = self.structure_message(data | {"params": normalize(data.get("params"))})
-            self.fm.features[data["method"]](message.params)
+            self.sync_handlers[data["method"]](message.params)
         except Exception as error:
             self.on_sync_lost(uris_in(text))
             if not isinstance(error, JsonRpcException):
@@ -85,7 +86,7 @@ class Protocol(LanguageServerProtocol):
 
     def _reject(self, text: str, code: Code, problem: str) -> None:
         self._send_error(None, code, problem)
-        if looks_like_sync(text):
+        if SYNC_WORDS.search(text):
             self.on_sync_lost(uris_in(text))
 
     def _send_error(self, request: object, code: Code, problem: str) -> None:
@@ -98,5 +99,5 @@ class Protocol(LanguageServerProtocol):
             super()._send_handler_result(future, msg_id=msg_id)
         else:
             self._request_futures.pop(msg_id, None)
-            self._send_error(msg_id, Code.InternalError, fault_message(error))
+            self._send_error(msg_id, Code.InternalError, internal_error(error))
             self._server.report_server_error(error, JsonRpcException)

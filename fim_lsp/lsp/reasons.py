@@ -1,7 +1,10 @@
-"""Why a request never reached the suggester. Each is a reason's code and its message."""
+"""Why a request failed outside the suggester, as `fim/explain` reports it."""
 
 from urllib.parse import unquote
 
+from fim_lsp.engine.ipc.tracebacks import summary
+
+# A code, and a message for the user.
 Reason = tuple[str, str]
 
 NOT_OPEN = ("not-open", "The editor has not opened this document in the server.")
@@ -9,6 +12,11 @@ UNCERTAIN_CURSOR = (
     "invalid-bytes",
     "This line has bytes that are not UTF-8, so the cursor's place in it is not certain.",
 )
+
+
+def internal_error(error: BaseException) -> str:
+    """Leaves out the exception's text, which may quote the user's code."""
+    return f"Internal error: {summary(error)}. Please report it, with the server's log."
 
 
 def out_of_step(uri: str, cause: str) -> Reason:

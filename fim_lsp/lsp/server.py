@@ -13,10 +13,9 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from fim_lsp.errors import UserError
-from fim_lsp.lsp.faults import log_fault
 from fim_lsp.lsp.items import inline_item, menu_item
 from fim_lsp.lsp.protocol import Protocol
-from fim_lsp.lsp.session import Session
+from fim_lsp.lsp.session import Session, log_fault
 from fim_lsp.lsp.stdio import serve_stdio
 
 log = logging.getLogger("fim_lsp")
@@ -28,21 +27,35 @@ class Server(LanguageServer):
     on_fault: Callable[[BaseException], None]
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        # pygls wraps the exception that it is handling. An unknown method is no fault of ours.
+        # pygls wraps the exception that it is handling. An unknown method is the client's error.
         if not isinstance(cause := sys.exception() or error, JsonRpcException):
             self.on_fault(cause)
 
 
 def bind(server: Server, session: Session) -> None:
-    # pygls passes the server to a handler whose first parameter is typed `object`.
     documents = session.documents
     server.on_fault = session.report_fault
     server.protocol.on_sync_lost = documents.lose
+    server.protocol.sync_handlers = {
+        types.TEXT_DOCUMENT_DID_OPEN: lambda params: session.open(params.text_document),
+        types.TEXT_DOCUMENT_DID_CHANGE: lambda params: documents.change(
+            params.text_document, params.content_changes
+        ),
+        types.TEXT_DOCUMENT_DID_CLOSE: lambda params: session.close(params.text_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.open_notebook,
+        types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.change_notebook,
+        types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.close_notebook,
+    }
+    server.feature(types.INITIALIZED)(lambda _: session.apply_settings())
+    server.feature(types.SHUTDOWN)(lambda _: session.stop())
+    server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(lambda _: session.find_roots())
+    server.feature("fim/restart")(lambda _: session.restart_engine())
+    server.feature("fim/explain")(lambda _: session.explain())
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         session.initialize(params)
-        # Only on request: some menus wait for every server that says it has items.
+        # This is opt-in, since some menus wait for every server that offers completion.
         if session.configuration.resolve()[0].menu:
             options = types.CompletionOptions(trigger_characters=list(".(, ="))
             server.feature(types.TEXT_DOCUMENT_COMPLETION, options)(complete_in_menu)
@@ -50,57 +63,16 @@ def bind(server: Server, session: Session) -> None:
     async def complete_in_menu(params: types.CompletionParams) -> types.CompletionList:
         return types.CompletionList(True, await session.complete(params, menu_item))
 
-    @server.feature(types.INITIALIZED)
-    def initialized(_: types.InitializedParams) -> None:
-        session.apply_settings()
-
-    @server.feature(types.SHUTDOWN)
-    def shutdown(_: None) -> None:
-        session.stop()
-
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def change_configuration(params: types.DidChangeConfigurationParams) -> None:
         session.configuration.change(params.settings)
         session.apply_settings()
 
-    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def change_folders(_: types.DidChangeWorkspaceFoldersParams) -> None:
-        session.find_roots()
-
-    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-    def open_document(params: types.DidOpenTextDocumentParams) -> None:
-        documents.open(params.text_document)
-        session.warm(params.text_document.uri)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-    def change_document(params: types.DidChangeTextDocumentParams) -> None:
-        documents.change(params.text_document, params.content_changes)
-        session.changed(params.text_document.uri)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-    def close_document(params: types.DidCloseTextDocumentParams) -> None:
-        documents.close(params.text_document.uri)
-        if session.suggester:
-            session.suggester.forget(params.text_document.uri)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)
-    def open_notebook(params: types.DidOpenNotebookDocumentParams) -> None:
-        documents.open_notebook(params)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)
-    def change_notebook(params: types.DidChangeNotebookDocumentParams) -> None:
-        documents.change_notebook(params)
-        for content in (params.change.cells.text_content or ()) if params.change.cells else ():
-            session.changed(content.document.uri)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)
-    def close_notebook(params: types.DidCloseNotebookDocumentParams) -> None:
-        documents.close_notebook(params)
-
     @server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())
     async def complete(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
         return await session.complete(params, inline_item)
 
+    # Untyped parameters are `Any`, since pygls passes the server to one that is `object`.
     @server.feature("fim/cursor")
     def move_cursor(params: Any) -> None:
         try:
@@ -118,14 +90,6 @@ def bind(server: Server, session: Session) -> None:
             session.project.gate.switch_off(map(str, uris), map(str, languages))
         else:
             log.warning("fim/switchedOff needs lists of uris and of languages.")
-
-    @server.feature("fim/restart")
-    def restart(_: Any) -> None:
-        session.restart_engine()
-
-    @server.feature("fim/explain")
-    def explain(_: Any) -> dict[str, object]:
-        return session.explain()
 
     @server.feature("fim/lastPrompt")
     async def last_prompt(_: Any) -> dict[str, str]:
@@ -146,8 +110,8 @@ def serve(command_line: Mapping[str, object]) -> None:
     session = Session(server, command_line)
     bind(server, session)
     threading.excepthook = lambda crash: log_fault(crash.exc_value or crash.exc_type())
-    gc.freeze()  # Otherwise a key now and then waits while all of lsprotocol is swept.
+    gc.freeze()  # Otherwise a key may wait while the collector scans lsprotocol's objects.
     try:
         serve_stdio(server.protocol, session.report_fault)
     finally:
-        session.counter.save()
+        session.stats.save()

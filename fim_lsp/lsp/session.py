@@ -1,6 +1,7 @@
-"""One editor's state: its settings, documents and engine, and the request at hand."""
+"""One editor's state: its settings, documents and engine, and the requests in progress."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -11,13 +12,13 @@ from pygls.lsp.server import LanguageServer
 
 from fim_lsp.context.project import Project
 from fim_lsp.engine.client.process import EngineProcess
+from fim_lsp.engine.ipc.tracebacks import frames
 from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer, path_of
 from fim_lsp.lsp.configuration import Configuration
-from fim_lsp.lsp.counter import Counter
 from fim_lsp.lsp.documents import Documents
-from fim_lsp.lsp.faults import fault_message, log_fault
-from fim_lsp.lsp.reasons import NOT_OPEN, UNCERTAIN_CURSOR, Reason, out_of_step
+from fim_lsp.lsp.reasons import NOT_OPEN, UNCERTAIN_CURSOR, Reason, internal_error, out_of_step
+from fim_lsp.lsp.recorder import StatsRecorder
 from fim_lsp.lsp.status import Status
 from fim_lsp.settings import Settings
 from fim_lsp.suggest.outcome import REASONS, Outcome
@@ -25,25 +26,27 @@ from fim_lsp.suggest.suggester import Suggester
 from fim_lsp.workspace.documents import Document, Edit, Snapshot
 
 T = TypeVar("T")
+Params = types.InlineCompletionParams | types.CompletionParams
+log = logging.getLogger("fim_lsp")
 
 
 class Session:
     def __init__(self, server: LanguageServer, command_line: Mapping[str, object]) -> None:
         self.configuration = Configuration(command_line)
-        self.documents = Documents(on_lost=self._report_lost)
+        self.stats = StatsRecorder()
+        self.documents = Documents(on_changed=self.stats.changed, on_lost=self._report_lost)
         self.project = Project(documents=self.documents.all)
         self.status = Status(server)
-        self.counter = Counter()
         self.settings = Settings()
         self.suggester: Suggester | None = None
         self._server = server
         self._engine: EngineProcess | None = None
-        # The requests under way, at most one for ghost text and one for a menu.
+        # There is at most one request for ghost text and one for a menu.
         self._requests: dict[type, tuple[asyncio.Task[object], Document | None]] = {}
-        # The suggester serves one at a time. The second then gets the first one's suggestion.
-        self._turn = asyncio.Lock()
+        # The suggester serves one request at a time, so the second can reuse the first's result.
+        self._lock = asyncio.Lock()
         self._outcome, self._milliseconds = Outcome("none"), 0.0
-        # Set where the last request ended for a reason that the suggester does not know.
+        # This is set if the last request ended for a reason that the suggester does not know.
         self._reason: Reason | None = None
 
     def initialize(self, params: types.InitializeParams) -> None:
@@ -61,17 +64,15 @@ class Session:
     def apply_settings(self) -> Suggester:
         settings, problems = self.configuration.resolve()
         for problem in problems:
-            self.status.say(problem)
+            self.status.show_once(problem)
         if not self._engine or settings.engine != self.settings.engine:
             self.stop()
             self._engine = EngineProcess(settings.engine, self.status, shared=True)
         if not self.suggester or settings != self.settings:
             if self.suggester:
                 self.suggester.rest()
-            self.settings, self.suggester = (
-                settings,
-                Suggester(self._engine, settings, self.project),
-            )
+            self.settings = settings
+            self.suggester = Suggester(self._engine, settings, self.project)
         return self.suggester
 
     def current_suggester(self) -> Suggester:
@@ -80,7 +81,7 @@ class Session:
         return self.apply_settings()
 
     def stop(self) -> None:
-        self.counter.save()
+        self.stats.save()
         if self._engine:
             self._engine.stop()
 
@@ -92,12 +93,22 @@ class Session:
 
     def report_fault(self, error: BaseException) -> None:
         log_fault(error)
-        self.status.say(fault_message(error))
+        self.status.show_once(internal_error(error))
+
+    def open(self, item: types.TextDocumentItem) -> None:
+        self.documents.open(item)
+        self.warm(item.uri)
+
+    def close(self, uri: str) -> None:
+        self.documents.close(uri)
+        if self.suggester:
+            self.suggester.forget(uri)
 
     def _report_lost(self, uri: str) -> None:
         if self.suggester:
             self.suggester.forget(uri)
-        self.status.say(out_of_step(uri, self.documents.lost[uri])[1], types.MessageType.Warning)
+        _, message = out_of_step(uri, self.documents.lost[uri])
+        self.status.show_once(message, types.MessageType.Warning)
         self._server.protocol.notify("fim/outOfStep", {"uri": uri})
 
     def warm(self, uri: str, position: types.Position | None = None) -> None:
@@ -106,40 +117,30 @@ class Session:
             cursor = buffer.offset(position) if position else None
             self.current_suggester().warm(buffer.document, cursor)
 
-    def changed(self, uri: str) -> None:
-        if buffer := self.documents.buffers.get(uri):
-            self.counter.changed(uri, buffer.text)
-
-    async def complete(
-        self,
-        place: types.InlineCompletionParams | types.CompletionParams,
-        item: Callable[[Buffer, Edit, str], T],
-    ) -> list[T]:
-        start, uri = time.perf_counter(), place.text_document.uri
+    async def complete(self, params: Params, item: Callable[[Buffer, Edit], T]) -> list[T]:
+        start, uri = time.perf_counter(), params.text_document.uri
         buffer = self.documents.buffers.get(uri)
-        self._supersede(type(place), buffer.document if buffer else None)
+        self._supersede(type(params), buffer.document if buffer else None)
         self._outcome, self._reason = Outcome("superseded"), None
         if buffer is None:
             cause = self.documents.lost.get(uri)
             self._reason = out_of_step(uri, cause) if cause else NOT_OPEN
             return []
-        if not buffer.is_certain(place.position):
+        if not buffer.is_certain(params.position):
             self._reason = UNCERTAIN_CURSOR
             return []
-        snapshot = _snapshot(buffer, place)
+        snapshot = _snapshot(buffer, params)
         outcome = await self._suggest(snapshot)
         buffer = self.documents.buffers.get(uri)
         if buffer is None or buffer.text != snapshot.document.text:
             raise asyncio.CancelledError  # Its ranges would point into text that has changed.
         self._outcome, self._milliseconds = outcome, 1000 * (time.perf_counter() - start)
         if self._engine and (info := self._engine.info):
-            self.counter.answered(info.name, snapshot.document, outcome, self._milliseconds)
-        # Neovim would keep the CR of a CRLF as part of the line.
-        line_end = "\n" if self.documents.neovim else buffer.line_end
-        return [item(buffer, edit, line_end) for edit in outcome.edits]
+            self.stats.answered(info.name, snapshot.document, outcome, self._milliseconds)
+        return [item(buffer, edit) for edit in outcome.edits]
 
     def _supersede(self, kind: type, document: Document | None) -> None:
-        """A request of the other kind goes on, unless it is about another text."""
+        """Cancels the earlier request of this kind, and any that is about another text."""
         for other_kind, (request, other_document) in self._requests.items():
             if other_kind is kind or other_document != document:
                 request.cancel()  # pygls answers it with RequestCancelled.
@@ -150,15 +151,15 @@ class Session:
         if self._engine:
             self._engine.wake()
         try:
-            async with self._turn:
+            async with self._lock:
                 self._reason = None
                 return await self.current_suggester().suggest(snapshot)
         except UserError as error:
-            self.status.say(str(error))
+            self.status.show_once(str(error))
             self._reason = ("failed", str(error))
             return Outcome("failed")
         except Exception as error:
-            self._reason = ("failed", fault_message(error))
+            self._reason = ("failed", internal_error(error))
             raise
 
     def explain(self) -> dict[str, object]:
@@ -169,14 +170,17 @@ class Session:
         return {"reason": reason, "message": message, "timings": timings}
 
 
-def _snapshot(
-    buffer: Buffer, place: types.InlineCompletionParams | types.CompletionParams
-) -> Snapshot:
-    cursor, invoked, selected = buffer.offset(place.position), False, None
-    # A menu calls it "invoked" whenever a word is typed, so its requests count as automatic.
-    if isinstance(place, types.InlineCompletionParams):
-        invoked = place.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
-        if info := place.context.selected_completion_info:
+def log_fault(error: BaseException) -> None:
+    """Leaves out the exception's text, which may quote the user's code."""
+    log.error("%s in\n%s", type(error).__name__, frames(error))
+
+
+def _snapshot(buffer: Buffer, params: Params) -> Snapshot:
+    cursor, invoked, selected = buffer.offset(params.position), False, None
+    # A menu marks a request as invoked whenever a word is typed, so it counts as automatic.
+    if isinstance(params, types.InlineCompletionParams):
+        invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
+        if info := params.context.selected_completion_info:
             start, end = buffer.offset(info.range.start), buffer.offset(info.range.end)
             selected = Edit(start, end, info.text)
     return Snapshot(buffer.document, cursor, invoked, buffer.deleted_at == cursor, selected)

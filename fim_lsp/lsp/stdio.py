@@ -1,6 +1,6 @@
-"""Feeds the server from standard input.
+"""Reads messages from standard input.
 
-pygls's own reader changes threads thrice a message, and drops what it cannot read.
+pygls's reader switches threads three times for each message, and drops what it cannot parse.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from pygls.io_ import StdoutWriter
 
 from fim_lsp.lsp.protocol import Protocol
 
-# It is searched for, so that reading goes on after a message whose length was given too short.
+# The header may be anywhere in a line, so that reading recovers after too short a Content-Length.
 _LENGTH = re.compile(rb"content-length: *(\d+)\s*$", re.IGNORECASE)
 
 
@@ -49,7 +49,7 @@ async def _serve(protocol: Protocol, on_fault: Callable[[BaseException], None]) 
             return
         except Exception as error:
             on_fault(error)
-        await asyncio.sleep(0)  # A request sees its document before the next edit does.
+        await asyncio.sleep(0)  # A request must take its snapshot before the next edit is applied.
 
 
 def serve_stdio(protocol: Protocol, on_fault: Callable[[BaseException], None]) -> None:

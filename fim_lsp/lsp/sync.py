@@ -1,23 +1,13 @@
-"""Reads the notifications that keep documents in step, also when they bend the specification."""
+"""Reads document synchronization messages, also those that depart from the specification."""
 
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
-from lsprotocol import types
-
-SYNC_METHODS = (
-    types.TEXT_DOCUMENT_DID_OPEN,
-    types.TEXT_DOCUMENT_DID_CHANGE,
-    types.TEXT_DOCUMENT_DID_CLOSE,
-    types.NOTEBOOK_DOCUMENT_DID_OPEN,
-    types.NOTEBOOK_DOCUMENT_DID_CHANGE,
-    types.NOTEBOOK_DOCUMENT_DID_CLOSE,
-)
 MAX_INTEGER = 2**31 - 1
-# A message that was cut short may have lost its method, so its fields count too.
-_SYNC_WORDS = re.compile(r'Document\\?/did(Open|Change|Close)|"contentChanges"|"textContent"')
+# A truncated message may have lost its method's name, so its field names are matched too.
+SYNC_WORDS = re.compile(r'Document\\?/did(Open|Change|Close)|"contentChanges"|"textContent"')
 _URI = re.compile(r'"uri"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
@@ -41,10 +31,6 @@ def normalize(value: Any) -> Any:
         if not isinstance(version, int) or abs(version) > MAX_INTEGER:
             fields["version"] = 0
     return fields
-
-
-def looks_like_sync(body: str) -> bool:
-    return bool(_SYNC_WORDS.search(body))
 
 
 def uris_in(body: str) -> list[str]:

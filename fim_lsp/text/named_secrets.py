@@ -1,4 +1,4 @@
-"""Finds values that their name gives away, as in `password = "…"`."""
+"""Finds secrets by the name that they are assigned to, as in `password = "…"`."""
 
 import re
 from collections.abc import Iterator
@@ -12,9 +12,9 @@ class Hint(IntEnum):
     """What a name says about its value."""
 
     NONE = 0
-    # Most are keys of tables, so the value must look random.
+    # Most such names are keys of a mapping, so the value must look random.
     KEY = 1
-    # Many are a lexer's, so the value must be one long word.
+    # Many such names are a lexer's tokens, so the value must be one long word.
     TOKEN = 2
     # Any value is secret.
     PASSWORD = 3
@@ -42,7 +42,7 @@ _TYPE = (
     r"(?:\??: ?[\w&][\w.&'<>\[\]|?, ]{0,40}?(?= ?=)"
     r"| (?:string|As String|\[\]byte)|\[\w{0,20}\])"
 )
-# Calls that pass their text on, or that fall back on it.
+# These wrap a string or use it as a default, as in `String("…")` and `getenv("A", "…")`.
 _WRAPPER = (
     r"""(?:(?:new )?(?:[\w.:\[\]]{0,30}?(?:[.:\]]|Secret|[_a-z]64))?"""
     r"""(?i:str|string|bytes?|from|some|secret|decode|field)\("""
@@ -58,7 +58,7 @@ _ASSIGNS = re.compile(
     re.ASCII,
 )
 _OPENS = re.compile(rf"(?:\n\s{{0,80}})?(?:{_WRAPPER}){{0,3}}{_QUOTE}", re.ASCII)
-_GOES_ON = re.compile(rf"[ \t]{{0,4}}[+.\\]?\s{{0,80}}(?:[+.] ?)?{_QUOTE}", re.ASCII)
+_CONTINUES = re.compile(rf"[ \t]{{0,4}}[+.\\]?\s{{0,80}}(?:[+.] ?)?{_QUOTE}", re.ASCII)
 _NEXT_KEY = re.compile(r"""[^\n"']{0,100}["'] ?[:=]""")
 _USER_THEN_PASSWORD = re.compile(r"""[ =:]{0,3}[(\[]\s{0,40}["'][^"'\n]{1,80}["'],\s{0,40}""")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot|ApiKey) +", re.IGNORECASE)
@@ -70,11 +70,11 @@ _PLACEHOLDER = re.compile(
     r"|(?i:\$[a-z_]*(?:pass|pw|secret|token|key)[a-z_]*|true|false|yes|no|on|off|null|none|nil"
     r"|undefined|str|string|object|function|required)\W?"
 )
-# A call, or a setting such as `var.db_password`.
+# This matches a call, or a reference such as `var.db_password`.
 _CODE = re.compile(
     r"[!&*@$]?[A-Za-z_][\w.:]*(?:[(\[].*[)\](,;]|\.(?i:[a-z_]*(?:pass|secret|token|key)[a-z_]*)\W*)"
 )
-# `Your password`, `Key:`, `--flag`.
+# This matches labels such as `Your password`, `Key:` and `--flag`.
 _LABEL = re.compile(r"[A-Z]\D*?(?i:password|secret|token|key)\D*|[A-Z]\D*[:.?] ?|--?[a-z-]+")
 _KEY_CHARACTERS = re.compile(r"[\w+/=.~:|-]+", re.ASCII)
 _HEXADECIMAL = re.compile(r"[0-9a-f]{16,}")
@@ -93,13 +93,13 @@ def find_named(text: str, bare: bool) -> Iterator[Span]:
         name = line[len(before) :] + text[keyword.start() : done]
         for start, end in _values(text, name, before, link, bare):
             done = max(done, end)
-            if not _repeats(text[start:end], name):
+            if not _repeats_name(text[start:end], name):
                 yield start, end
 
 
 def looks_random(word: str) -> bool:
     """It mixes both cases with digits, and changes between them far more often than names do."""
-    sample = _HEXADECIMAL.sub("", word[:200])  # A link to a commit is no key.
+    sample = _HEXADECIMAL.sub("", word[:200])  # A commit's hash in a link is not a key.
     mixed = all(re.search(kind, sample) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
     changes = len(_WORD.findall(sample)) - len(re.findall(r"[/_-]", sample))
     return mixed and changes >= 0.3 * len(sample)
@@ -117,7 +117,7 @@ def _hint(name: str) -> Hint:
             return hint
     if _ABOUT.search(words):
         return Hint.NONE
-    # `API_KEY_PROD` is a key, but `passwordReset` may be anything, and `passThrough` is none.
+    # `API_KEY_PROD` is a key, but `passwordReset` may be anything, and `passThrough` is not.
     words = words.removeprefix("pass ")
     hint = next((hint for hint, pattern in _HINTS.items() if re.search(pattern, words)), Hint.NONE)
     return Hint.TOKEN if hint == Hint.PASSWORD else min(hint, Hint.KEY)
@@ -143,7 +143,7 @@ def _values(text: str, name: str, before: str, link: re.Match[str], bare: bool) 
     if link["tag"]:
         end = text.find("</", start, start + MAX_VALUE_CHARS) if before.endswith("<") else -1
         if end > start and not re.search("[<\n]", text[start:end]):
-            yield from _judged(text, start, end, hint)
+            yield from _if_secret(text, start, end, hint)
     elif _OPENS.match(text, start):
         yield from _quoted(text, start, hint, before + name + link[0])
     elif link["sign"] in ("=", ":", ":-", ":=", "?=") or link["pair"]:
@@ -151,10 +151,10 @@ def _values(text: str, name: str, before: str, link: re.Match[str], bare: bool) 
     elif link["space"] and bare:
         end = _end_of(_BARE_WORD, text, start)
         if is_flag or (_starts_directive(before) and text[end : end + 1] in "\n;"):
-            yield from _judged(text, start, end, hint)
+            yield from _if_secret(text, start, end, hint)
 
 
-def _repeats(value: str, name: str) -> bool:
+def _repeats_name(value: str, name: str) -> bool:
     """`PASSWORD = "password"` names a field, and `ENV_TOKEN = "APP_TOKEN"` a variable."""
     letters = [re.sub(r"[\W_]", "", one).lower() for one in (value, name)]
     return letters[0] == letters[1] or (name.startswith("ENV_") and value.isupper())
@@ -168,7 +168,7 @@ def _starts_directive(before: str) -> bool:
 def _quoted(text: str, at: int, hint: Hint, line: str) -> Iterator[Span]:
     """A string, and those that are joined to it. `line` is the text that leads up to it."""
     opening, limit = _OPENS.match(text, at), at + MAX_VALUE_CHARS
-    # `keys = ["…", "…"]` and `user, password = "…", "…"`.
+    # Several strings follow in `keys = ["…", "…"]` and `user, password = "…", "…"`.
     listed = text.startswith("[", at) or re.search(r"\w, \w+ :?= $", line[-100:])
     while opening and opening.end() < limit:
         quote, start = opening["quote"], opening.end()
@@ -176,12 +176,12 @@ def _quoted(text: str, at: int, hint: Hint, line: str) -> Iterator[Span]:
         if line.count(quote) % 2 and text[start : start + 1] in " \n,;:.+%)]}":
             return
         end = _end_of(_string_body(quote), text, start, limit)
-        if not (spans := list(_judged(text, start, end, hint))):
+        if not (spans := list(_if_secret(text, start, end, hint))):
             return
         yield from spans
         after = end + len(quote)
         after += bool(listed and text.startswith(",", after))
-        opening = _GOES_ON.match(text, after) if text.startswith(quote, end) else None
+        opening = _CONTINUES.match(text, after) if text.startswith(quote, end) else None
         if opening and _NEXT_KEY.match(text, opening.end()):
             return
         hint, line = Hint.PASSWORD, ""
@@ -203,35 +203,35 @@ def _unquoted(
         start, in_string, tight = scheme.end(), True, True
     end = _end_of(_BARE_WORD, text, start)
     if (in_string and tight) or (tight and before.endswith(("?", "&", ";"))):
-        yield from _judged(text, start, end, hint)
+        yield from _if_secret(text, start, end, hint)
     elif not bare or declared:
         word = text[start:end].rstrip(")]}:")
         in_comment = re.match(r"\s*(?:#|//|--|\*) ", before) and text[end : end + 1] in "\n"
         if not _may_be_code(word) or (in_comment and hint == Hint.PASSWORD and word.isalpha()):
-            yield from _judged(text, start, start + len(word), hint)
+            yield from _if_secret(text, start, start + len(word), hint)
     elif link["sign"] == ":" and (block := _BLOCK.match(text, start)):
         if len(block[1]) > len(before):
             lines = re.compile(rf"[^\n]*(?:\n{block[1]}[^\n]*)*")
             end = _end_of(lines, text, block.end(), start + MAX_VALUE_CHARS)
-            if any(_judged(text, block.end(), _end_of(_BARE_LINE, text, block.end()), hint)):
+            if any(_if_secret(text, block.end(), _end_of(_BARE_LINE, text, block.end()), hint)):
                 yield block.end(), end
     elif not is_placeholder(text[start:end]):
         if hint == Hint.PASSWORD:
             in_shell = tight and name.isupper()
             end = _end_of(re.compile(r"\S{1,2000}") if in_shell else _BARE_LINE, text, start)
         if not _CODE.fullmatch(text[start:end][:200]):
-            yield from _judged(text, start, end, hint)
+            yield from _if_secret(text, start, end, hint)
 
 
 def _may_be_code(word: str) -> bool:
-    """Or else it is a text, in a comment or a long string."""
+    """False for a word that must be plain text, in a comment or a multi-line string."""
     if len(word) < 6 or not re.search(r"\d|\w-\w+-\w", word) or _KEYWORD.search(word.lower()):
         return True
     return bool(re.search(r"[.(\[]|^[\W\d]*$|^0x|(?i:int|bytes?|base|sha|utf|float)\d", word))
 
 
-def _judged(text: str, start: int, end: int, hint: Hint) -> Iterator[Span]:
-    """The span, if what it holds can be a secret."""
+def _if_secret(text: str, start: int, end: int, hint: Hint) -> Iterator[Span]:
+    """Yields the span if its text can be a secret."""
     if scheme := _SCHEME.match(text, start, end):
         start = scheme.end()
     value = text[start:end]

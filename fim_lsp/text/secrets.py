@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from fim_lsp.text.named_secrets import Span as Span
-from fim_lsp.text.named_secrets import find_named, is_placeholder, looks_random
+from fim_lsp.text.named_secrets import Span, find_named, is_placeholder, looks_random
 
 # No rule looks further than this from a secret.
 REACH = 8000
 
-# How issuers begin their keys. The facts are those of gitleaks' rules, but a key is taken to be
-# longer than a few characters and no more, so that cut and made-up ones count.
+# These prefixes of issued keys are facts from gitleaks' rules. Only ten more characters are
+# required, and not a key's full length, so that truncated and invented keys match too.
 _PREFIXES = """
     gh[pousr]_ github_pat_ gl(?:pat|ptt|dt|ft|rt|cbt|imt|oas|soat|ffct|agent)- GR1348941
     xox[abeoprs][-.] xapp-\\d- [sr]k_(?:live|test|prod)_ whsec_ sq0(?:atp|csp)- shp(?:at|ca|pa|ss)_
@@ -23,14 +22,14 @@ _PREFIXES = """
 _ISSUED = re.compile(
     r"(?<![A-Za-z0-9])(?=[\w.~-]{13})"
     rf"(?:(?:{'|'.join(_PREFIXES)})[\w-]{{10}}[\w.+/=-]*"
-    # Names in code begin like these too, so more of their shape is asked for.
+    # Names in code begin like these too, so these patterns are stricter.
     r"|(?:AKIA|ASIA|ABIA)[A-Z0-9][A-Za-z0-9]{15,}|(?:sk-|gsk_|xai-)[A-Za-z0-9]{16}[\w-]*"
     r"|(?:hf|npm)_(?:(?<=[\"'=]hf_)|(?=[a-z]{0,40}[A-Z0-9]))[A-Za-z0-9]{20,}"
     r"|SG\.[\w-]{16,40}\.[\w-]{16,}|(?:SK|dapi|key-|pul-)[0-9a-f]{32,}|\d{8,10}:AA[\w-]{30,})",
     re.ASCII,
 )
-# The one group of each is the secret.
-_IN_PLACE = tuple(
+# In each pattern, the only group is the secret.
+_BY_CONTEXT = tuple(
     re.compile(pattern, re.ASCII)
     for pattern in (
         # A URL's password, also before its `@` has been typed.
@@ -44,7 +43,7 @@ _IN_PLACE = tuple(
     )
 )
 _BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{32,}={0,2}", re.ASCII)
-# Images and checksums say what they are.
+# Embedded images and checksums have these prefixes, and are not secret.
 _PUBLIC = re.compile(r"(?:(?<=base64,)|(?<=h1:)|sha\d{1,3}-)")
 _KEY_HEADER = re.compile(r"PRIVATE KEY(?: BLOCK)?-----")
 _KEY_LINE = re.compile(r"(?:[^\n\\]|\\(?![nr]))+")
@@ -54,12 +53,12 @@ _KEY_REMARK = re.compile(r"\W{0,80}(?:[A-Z][\w-]{1,20}: .*)?")
 
 
 def find_secrets(text: str, bare: bool, unnamed: bool = True) -> Iterator[Span]:
-    """In no order, and they may overlap.
+    """The spans come in no order, and may overlap.
 
     `bare` says that values need no quotes here. `unnamed` also takes long random words for keys.
     """
     yield from (found.span() for found in _ISSUED.finditer(text))
-    for pattern in _IN_PLACE:
+    for pattern in _BY_CONTEXT:
         yield from (one.span(1) for one in pattern.finditer(text) if not is_placeholder(one[1]))
     yield from _private_keys(text)
     yield from find_named(text, bare)

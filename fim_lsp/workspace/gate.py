@@ -21,7 +21,7 @@ class Origin:
     uri: str
     language: Language
     language_id: str = ""
-    # Only if it is a file of this machine.
+    # This is set only for a file on this machine.
     path: Path | None = None
     notebook: str | None = None
     is_open: bool = True
@@ -37,7 +37,7 @@ class Origin:
 
 
 class Gate:
-    """Keeps no verdict, so a change to the rules or the settings holds from the next question."""
+    """Caches no decision, so a change to the rules or the settings holds from the next prompt."""
 
     def __init__(self) -> None:
         self.settings = Settings()
@@ -47,23 +47,23 @@ class Gate:
         self._hidden: dict[str, Hidden] = {}
 
     def switch_off(self, uris: Iterable[str], language_ids: Iterable[str]) -> None:
-        """All that the editor has switched off. The languages count for files that are not open."""
+        """Replaces what the editor has switched off. Languages apply to files that are not open."""
         uris = set(uris)
         files = (path for uri in uris if uri.startswith("file:") for path in paths_in(uri))
         self._off_documents = uris | set(map(os.path.realpath, files))
         self._off_languages = list(language_ids)
 
     def refusal(self, origin: Origin, rules: Rules) -> Literal["disabled", "excluded"] | None:
-        """Why none of its text may go into any prompt, not even its own."""
+        """The reason, if any, why its text may go into no prompt, not even its own."""
         if self._is_switched_off(origin, rules):
             return "disabled"
         return "excluded" if any(map(rules.excludes, origin.paths)) else None
 
     def may_be_context(self, origin: Origin, root: Path | None, rules: Rules) -> bool:
-        """For a file in the workspace folder `root`."""
+        """Whether it may go into the prompt of another file in the workspace folder `root`."""
         if not (self.settings.project_context and root and origin.path):
             return False
-        # Data and configuration are where secrets live, also behind a link that is named as source.
+        # Data and configuration files often hold secrets, so a link's target must be source too.
         target = os.path.basename(rules.names(str(origin.path))[-1])
         same = target == origin.path.name
         return (
@@ -82,7 +82,7 @@ class Gate:
         return not self.settings.endpoint or edited or uri in self._asked_in
 
     def hide_secrets(self, origin: Origin, text: str, cursor: int | None = None) -> str:
-        """The whole text, at its own length, so that no excerpt can cut a secret from its name."""
+        """Takes the whole text, since an excerpt may separate a secret from its name."""
         last = self._hidden.get(origin.uri, Hidden())
         hidden = self._hidden[origin.uri] = last.updated(text, _has_bare_values(origin.language))
         return hidden.text if cursor is None else hide_typed(hidden, cursor)
@@ -105,7 +105,7 @@ class Gate:
 
 
 def may_be_data(path: Path, root: Path) -> bool:
-    """For the commands that read a folder, to learn from it or to measure on it."""
+    """Whether a command may train or evaluate on this file."""
     path, root = Path(os.path.abspath(path)), Path(os.path.abspath(root))
     return Gate().may_be_context(Origin.on_disk(path), root, Rules())
 
@@ -115,5 +115,5 @@ def holds_secret(text: str, language: Language | None = None) -> bool:
 
 
 def _has_bare_values(language: Language) -> bool:
-    """Whether `name = word` gives a text, as in configuration, and not a variable."""
+    """Whether `word` in `name = word` is a string, as in configuration, and not a variable."""
     return not language.is_source or language.name == "bash"

@@ -1,4 +1,4 @@
-"""What a file's path alone says about the secrets in it."""
+"""Recognises files that hold secrets by their paths alone."""
 
 import re
 from functools import lru_cache
@@ -20,7 +20,7 @@ _SECRET_FILES = GitIgnoreSpec.from_lines(
 )
 # Editors and people leave copies such as `.env~`, `#.env#` and `tls.key.bak`.
 _COPY = re.compile(r"(?:[~#]|\.(?:bak|backup|old|orig|save|tmp|sw[op]|\d{1,14}))$|(?<=/)#")
-_DOUBTFUL = re.compile(
+_SECRET_WORDS = re.compile(
     r"(?<![a-z])(?:secret|credential|cred|password|passwd|(?:api|private)[_-]?key)s?(?![a-z])"
     r"|(?:secrets|credentials|passwords)(?![a-z])"
 )
@@ -29,13 +29,13 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 @lru_cache(maxsize=1024)
 def is_secret_file(path: str) -> bool:
-    # A colon parts a host or an archive from the path inside it.
+    # A colon separates a host or an archive from the path inside it.
     name = re.sub(r"[\\:]", "/", path.lower())
     original = _COPY.sub("", _COPY.sub("", name))
     return _SECRET_FILES.match_file(name) or _SECRET_FILES.match_file(original)
 
 
 @lru_cache(maxsize=1024)
-def is_doubtful(relative_path: str) -> bool:
-    """It may be ordinary source, so it gets suggestions, but it is no context for other files."""
-    return bool(_DOUBTFUL.search(_WORD_START.sub("_", relative_path).lower()))
+def may_hold_secrets(relative_path: str) -> bool:
+    """Such a file may be ordinary source, so it gets suggestions, but is not used as context."""
+    return bool(_SECRET_WORDS.search(_WORD_START.sub("_", relative_path).lower()))

@@ -1,9 +1,10 @@
-"""What a file's names, and the .fimignore and .gitignore files above it, allow."""
+"""Decides from a file's path, and the .fimignore and .gitignore files above it, what is allowed."""
 
 import os
 import re
 import stat
 import subprocess
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -11,15 +12,17 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 from platformdirs.unix import Unix
 
-from fim_lsp.workspace.names import is_doubtful, is_secret_file
+from fim_lsp.workspace.names import is_secret_file, may_hold_secrets
 
 MAX_LINKS = 40
-# Changes whenever the file does.
+# A file's times and size, which change whenever its contents do.
 Version = tuple[int, int, int]
+# An ignore file's path and version, and the folder that its patterns are relative to.
+_IgnoreFile = tuple[str, Version, str]
 
 
 class Rules:
-    """Asks the disk about each folder once, so make a new one for each prompt.
+    """Caches what it reads from the disk, so make a new one for each prompt.
 
     Paths are strings here, since pathlib would cost a key more than the system calls do.
     """
@@ -28,66 +31,76 @@ class Rules:
         self._version = cache(file_version)
         self._real = cache(os.path.realpath)
         self._exists = cache(os.path.exists)
-        self._names: dict[str, list[str]] = {}
-
-    def names(self, path: str) -> list[str]:
-        """The path as given, then each link on the way to the file, and its real path last."""
-        if path not in self._names:
-            found, name = [os.path.normpath(path)], path
-            for _ in range(MAX_LINKS):
-                folder, base = os.path.split(name)
-                found.append(name := os.path.join(self._real(folder), base))
-                if not os.path.islink(name):
-                    break
-                name = os.path.join(os.path.dirname(name), os.readlink(name))
-            self._names[path] = list(dict.fromkeys(found))
-        return self._names[path]
-
-    def excludes(self, path: str) -> bool:
-        """No suggestions are made in it. A relative path is judged by its name alone."""
-        if not os.path.isabs(path):
-            return is_secret_file(path)
-        return any(
-            is_secret_file(name)
-            or any(self._lists(f"{folder}/.fimignore", folder, name) for folder in _folders(name))
-            for name in self.names(path)
-        )
+        self._fimignores = cache(self._find_fimignores)
+        self._gitignores = cache(self._find_gitignores)
+        self.names = cache(self._names)
+        self.excludes = cache(self._excludes)
 
     def may_be_context(self, path: Path, root: Path) -> bool:
         """Whether it may go into another file's prompt, an index or a data set."""
-        names, roots = self.names(str(path)), (str(root), self._real(str(root)))
+        names, given = self.names(str(path)), str(root)
+        # A folder that holds a real path has no link in it, so it need not be resolved.
+        roots = (given, given if _is_inside(names[-1], given) else self._real(given))
         if not _is_inside(names[-1], roots[-1]) or self.excludes(str(path)):
             return False
         for name in names:
-            holder = next((one for one in roots if _is_inside(name, one)), os.path.dirname(name))
-            if is_doubtful(name[len(holder) :]) or self._git_ignores(name, holder):
+            folder = os.path.dirname(name)
+            top = next((one for one in roots if _is_inside(name, one)), folder)
+            if may_hold_secrets(name[len(top) :]) or _ignored(name, self._gitignores(folder, top)):
                 return False
         return True
 
-    def _git_ignores(self, path: str, root: str) -> bool:
-        """Up to the repository that holds the root, so its rules reach into the clones in it."""
-        top = next((one for one in _folders(f"{root}/_") if self._exists(f"{one}/.git")), "")
-        for folder in takewhile(lambda one: len(one) >= len(top), _folders(path)):
-            lists = [f"{folder}/.gitignore"]
-            if self._exists(f"{folder}/.git"):
-                lists += _exclude_files(folder or os.sep)
-            if any(self._lists(file, folder, path) for file in lists):
-                return True
-        return False
+    def _names(self, path: str) -> list[str]:
+        """The path as given, then each link on the way to the file, and its real path last."""
+        found, name = [os.path.normpath(path)], path
+        for _ in range(MAX_LINKS):
+            folder, base = os.path.split(name)
+            found.append(name := os.path.join(self._real(folder), base))
+            if not os.path.islink(name):
+                break
+            name = os.path.join(os.path.dirname(name), os.readlink(name))
+        return list(dict.fromkeys(found))
 
-    def _lists(self, rules: str, folder: str, path: str) -> bool:
-        if not (version := self._version(rules)):
-            return False
-        try:
-            return _matches(rules, version, path[len(folder) + 1 :].replace(os.sep, "/"))
-        except (OSError, ValueError, re.error):
-            return True  # Rules that cannot be read may well list it.
+    def _excludes(self, path: str) -> bool:
+        """Whether the file gets no suggestions. A relative path is judged by its name alone."""
+        if not os.path.isabs(path):
+            return is_secret_file(path)
+        return any(
+            is_secret_file(name) or _ignored(name, self._fimignores(os.path.dirname(name)))
+            for name in self.names(path)
+        )
+
+    def _find_fimignores(self, folder: str) -> list[_IgnoreFile]:
+        return self._existing((f"{one}/.fimignore", one) for one in _upwards(folder))
+
+    def _find_gitignores(self, folder: str, root: str) -> list[_IgnoreFile]:
+        """Looks up to the repository that holds the root, whose rules cover nested clones too."""
+        top = next((one for one in _upwards(root) if self._exists(f"{one}/.git")), "")
+        files = []
+        for one in takewhile(lambda one: len(one) >= len(top), _upwards(folder)):
+            files.append((f"{one}/.gitignore", one))
+            if self._exists(f"{one}/.git"):
+                files += ((file, one) for file in _exclude_files(one or os.sep))
+        return self._existing(files)
+
+    def _existing(self, files: Iterable[tuple[str, str]]) -> list[_IgnoreFile]:
+        return [(file, version, base) for file, base in files if (version := self._version(file))]
+
+
+def _ignored(path: str, files: list[_IgnoreFile]) -> bool:
+    try:
+        return any(
+            _matches(file, version, path[len(base) + 1 :].replace(os.sep, "/"))
+            for file, version, base in files
+        )
+    except (OSError, ValueError, re.error):
+        return True  # An ignore file that cannot be read may list the path.
 
 
 @lru_cache(maxsize=1024)
-def _folders(path: str) -> tuple[str, ...]:
-    """The nearest first, and none with a separator at its end."""
-    return tuple(str(folder).rstrip(os.sep) for folder in Path(path).parents)
+def _upwards(folder: str) -> tuple[str, ...]:
+    """The folder and then its ancestors, none with a separator at its end."""
+    return tuple(str(one).rstrip(os.sep) for one in Path(folder, "_").parents)
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -114,7 +127,7 @@ def _matches(rules: str, version: Version, relative: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _read_rules(path: str, _: Version) -> GitIgnoreSpec:
-    """In lower case, since git ignores case where the file system does."""
+    """Patterns are put in lower case, since git ignores case where the file system does."""
     data = Path(path).read_bytes()
     text = data.decode(
         "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
@@ -126,7 +139,7 @@ def _read_rules(path: str, _: Version) -> GitIgnoreSpec:
 
 @lru_cache(maxsize=64)
 def _exclude_files(top: str) -> list[str]:
-    """The repository's own list and the user's. Neither git command runs a hook."""
+    """The repository's exclude file and the user's global one. Neither git command runs a hook."""
 
     def git(*words: str) -> str:
         try:

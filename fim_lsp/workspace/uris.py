@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import unquote
 
 _URI = re.compile(r"(?:[A-Za-z][\w+.-]*:)?(?://[^/]*(?=/))?(.*)", re.DOTALL)
@@ -10,11 +10,12 @@ _URI = re.compile(r"(?:[A-Za-z][\w+.-]*:)?(?://[^/]*(?=/))?(.*)", re.DOTALL)
 # append `.git` to the name.
 _REVISION = re.compile(r"(?<=/)\.git/(?:(?:worktrees|modules)/[^/]+)?/*:?[^/:]+:?/?|\.git$")
 _DRIVE = re.compile(r"^/(?=[A-Za-z]:)" if os.name == "nt" else r"(?!)")
+_decode = partial(unquote, errors="surrogateescape")
 
 
 @lru_cache(maxsize=1024)
 def paths_in(uri: str) -> tuple[str, ...]:
-    """For looking up rules, so a path too many does no harm. Never read a file by one of these.
+    """These are only for looking up rules, where a wrong extra path is safe. Never read them.
 
     The authority is dropped: in a remote window the server runs on the host that it names.
     """
@@ -26,7 +27,3 @@ def paths_in(uri: str) -> tuple[str, ...]:
         found += [_REVISION.sub("", path) for path in found]
     paths = (_DRIVE.sub("", re.sub(r"^/+", "/", path)) for path in found if path)
     return tuple(dict.fromkeys(path for path in paths if "\0" not in path))
-
-
-def _decode(text: str) -> str:
-    return unquote(text, errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""Counts requests, and tells from the edits which suggestions were accepted, in any editor."""
+"""Records statistics. Acceptance is inferred from edits, so that it works in any editor."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ SAVE_AFTER_SECONDS = 10
 log = logging.getLogger("fim_lsp")
 
 
-class Counter:
+class StatsRecorder:
     def __init__(self) -> None:
         self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
         self._shown: tuple[str, Document, Outcome] | None = None
@@ -27,17 +27,16 @@ class Counter:
         self._shown = (model, document, outcome) if outcome.edits else None
         self._counted &= outcome.reason == "typed-through"
 
-    def changed(self, uri: str, text: str) -> None:
-        if not self._shown or self._shown[1].uri != uri:
+    def changed(self, after: Document) -> None:
+        if not self._shown or self._shown[1].uri != after.uri:
             return
         (model, document, outcome), self._shown = self._shown, None
-        grown, taken = len(text) - len(document.text), ""
+        grown, taken = len(after.text) - len(document.text), ""
         for edit in outcome.edits:
-            same = common_start(text[edit.start : edit.start + len(edit.text)], edit.text)
-            taken = max(
-                taken, edit.text[: max(0, min(same, grown + edit.end - edit.start))], key=len
-            )
-        # One key may bring a closer or an indentation with it, but no more.
+            same = common_start(after.text[edit.start : edit.start + len(edit.text)], edit.text)
+            length = max(0, min(same, grown + edit.end - edit.start))
+            taken = max(taken, edit.text[:length], key=len)
+        # A typed key adds one character, and at most indentation or closers. More was accepted.
         if grown > 0 and len(taken.strip().rstrip(CLOSERS)) > 1:
             tally = self._tally(model)
             tally.accepted += not self._counted
