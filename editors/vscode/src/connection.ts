@@ -1,4 +1,4 @@
-// One life of the server's process, and the language client that talks to it.
+// One server process, and the language client that talks to it.
 
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
@@ -13,11 +13,15 @@ import {
   type Middleware,
 } from "vscode-languageclient/node";
 import { launch } from "./programs";
-import { OUT_OF_STEP } from "./protocol";
+import { OUT_OF_STEP, SWITCHED_OFF } from "./protocol";
 import { engineSettings, SECTION, switchedOff, tuningSettings } from "./settings";
 
 export const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
-const SWITCHED_OFF = "fim/switchedOff";
+
+/** Sending fails only if the server has died, which `Server` reports. */
+export function ignoreFailure(sent: Promise<void>): void {
+  sent.catch(() => {});
+}
 
 class QuietClient extends LanguageClient {
   /** The library would add several notifications to ours for one crash. */
@@ -28,9 +32,9 @@ class QuietClient extends LanguageClient {
 
 export class Connection {
   readonly client: LanguageClient;
-  /** Resolves, to the cause, when the process is gone. */
+  /** Resolves to the signal or exit code when the process ends. */
   readonly ended: Promise<string>;
-  lastWords = "";
+  lastStderrLine = "";
   private readonly child: ChildProcessWithoutNullStreams;
   private languageIds: string[] = [];
 
@@ -43,7 +47,7 @@ export class Connection {
       (error: Error) => error.message,
     );
     createInterface(child.stderr).on("line", (line) => {
-      this.lastWords = line;
+      this.lastStderrLine = line;
       log.info(line);
     });
     const streams = async () => ({ reader: child.stdout, writer: child.stdin });
@@ -52,7 +56,7 @@ export class Connection {
       initializationOptions: engineSettings(),
       outputChannel: log,
       middleware,
-      // Whoever waits for `ended` reports and restarts.
+      // `Server` waits for `ended`, and then reports the failure and restarts.
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -62,9 +66,9 @@ export class Connection {
     this.client.onNotification(OUT_OF_STEP, ({ uri }) => this.sendWhole(uri));
   }
 
-  /** A failure shows as `ended`. */
+  /** It never rejects: a failure ends the process, which resolves `ended`. */
   async open(): Promise<void> {
-    // A document that is given another language is opened anew.
+    // A document that is given another language is opened again.
     const listener = workspace.onDidOpenTextDocument(() => this.sendSwitchedOff());
     void this.ended.then(() => listener.dispose());
     try {
@@ -85,25 +89,23 @@ export class Connection {
 
   private sendSwitchedOff(): void {
     if (!this.client.isRunning()) return;
-    const sent = this.client.sendNotification(SWITCHED_OFF, switchedOff(this.languageIds));
-    sent.catch(() => {}); // A dead server is reported elsewhere.
+    ignoreFailure(this.client.sendNotification(SWITCHED_OFF, switchedOff(this.languageIds)));
   }
 
-  /** As a change, since closing a cell would take it out of its notebook. */
+  /** Sends it as a change, since closing a cell would take it out of its notebook. */
   private sendWhole(uri: string): void {
     const convert = this.client.code2ProtocolConverter;
     const document = workspace.textDocuments.find((open) => convert.asUri(open.uri) === uri);
     if (!document) return;
     const params = convert.asChangeTextDocumentParams(document);
-    const sent = this.client.sendNotification(DidChangeTextDocumentNotification.type, params);
-    sent.catch(() => {}); // A dead server is reported elsewhere.
+    ignoreFailure(this.client.sendNotification(DidChangeTextDocumentNotification.type, params));
   }
 
   async close(): Promise<void> {
     if (this.client.isRunning()) await this.client.stop().catch(() => {});
     this.child.stdin.end();
-    const patience = setTimeout(() => this.child.kill("SIGKILL"), 2000);
+    const killTimer = setTimeout(() => this.child.kill("SIGKILL"), 2000);
     await this.ended;
-    clearTimeout(patience);
+    clearTimeout(killTimer);
   }
 }

@@ -5,8 +5,8 @@ import type { Server } from "./server";
 import { isEnabled } from "./settings";
 import { asksWhileTyping } from "./suggestions";
 
-/** The cause of the last silence. The server knows only of the requests that reached it. */
-export async function explain(server: Server, byHand = false): Promise<string> {
+/** Why there was no suggestion. The server knows only of the requests that reached it. */
+export async function explain(server: Server, invoked = false): Promise<string> {
   const { status, client } = server;
   const document = window.activeTextEditor?.document;
   if (status.state === "loading") return `Not ready yet: ${status.message}`;
@@ -18,7 +18,7 @@ export async function explain(server: Server, byHand = false): Promise<string> {
   if (document && !isEnabled(document)) {
     return `Suggestions are switched off for ${document.languageId}.`;
   }
-  if (document && !byHand && !asksWhileTyping(document)) {
+  if (document && !invoked && !asksWhileTyping(document)) {
     return "VS Code does not ask while you type, since editor.inlineSuggest.enabled is off.";
   }
   return (await client.sendRequest(EXPLAIN, {})).message;

@@ -28,7 +28,7 @@ async function findPython(): Promise<string> {
 export class Installer {
   private readonly venv: string;
   private readonly bin: string;
-  /** Written last, and holds the digest of the source: half an installation does not count. */
+  /** This file holds the source's digest. It is written last, so a partial install is ignored. */
   private readonly receipt: string;
   private running?: AbortController;
 
@@ -57,9 +57,13 @@ export class Installer {
   async install(): Promise<boolean> {
     const running = new AbortController();
     this.running = running;
-    const look = { location: ProgressLocation.Notification, title: "fim-lsp", cancellable: true };
+    const options = {
+      location: ProgressLocation.Notification,
+      title: "fim-lsp",
+      cancellable: true,
+    };
     try {
-      await window.withProgress(look, (progress, token) => {
+      await window.withProgress(options, (progress, token) => {
         token.onCancellationRequested(() => running.abort());
         return this.build(running.signal, (step) => {
           progress.report({ message: withoutLinks(step) });
@@ -92,7 +96,7 @@ export class Installer {
       }
     };
     const python = join(this.bin, "python");
-    // An update keeps the environment, so that the old server outlives a failure.
+    // An update keeps the environment, so that the old server still works if it fails.
     if (!(this.outdated && executable(python))) {
       report("Creating a Python environment");
       const base = await findPython();

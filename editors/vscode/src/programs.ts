@@ -60,7 +60,7 @@ export interface Result {
 
 export async function run(program: string, args: string[], options: Options = {}): Promise<Result> {
   options.signal?.throwIfAborted();
-  // In a process group of its own, so that stopping pip stops its compilers too.
+  // It gets its own process group, so that stopping pip stops its compilers too.
   const child = launch(program, args, { env: options.env, detached: !WINDOWS });
   const stop = () => {
     try {

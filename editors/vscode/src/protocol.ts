@@ -21,6 +21,9 @@ export type ServerStatus =
 export const STATUS = new NotificationType<ServerStatus>("fim/status");
 export const CURSOR = new NotificationType<TextDocumentPositionParams>("fim/cursor");
 export const OUT_OF_STEP = new NotificationType<{ uri: string }>("fim/outOfStep");
+export const SWITCHED_OFF = new NotificationType<{ uris: string[]; languages: string[] }>(
+  "fim/switchedOff",
+);
 export const EXPLAIN = new RequestType<object, { message: string }, void>("fim/explain");
 export const RESTART = new RequestType<object, null, void>("fim/restart");
 export const LAST_PROMPT = new RequestType<object, { prompt: string }, void>("fim/lastPrompt");

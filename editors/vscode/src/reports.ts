@@ -39,9 +39,14 @@ export class Reports {
   private async showOutput(title: string, args: string[]): Promise<void> {
     const program = this.server.program;
     if (!program) throw new Error("The server is not installed.");
-    const look = { location: ProgressLocation.Notification, title: `Running fim-lsp ${args[0]}` };
+    const progress = {
+      location: ProgressLocation.Notification,
+      title: `Running fim-lsp ${args[0]}`,
+    };
     const options = { env: { NO_COLOR: "1" }, signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS) };
-    const { stdout, stderr } = await window.withProgress(look, () => run(program, args, options));
+    const { stdout, stderr } = await window.withProgress(progress, () =>
+      run(program, args, options),
+    );
     await this.show(title, stdout + stderr);
   }
 

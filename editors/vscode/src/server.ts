@@ -13,9 +13,9 @@ import { findProgram } from "./programs";
 import { lacksModel, RESTART, type ServerStatus, STATUS } from "./protocol";
 import { engineSettings, userText } from "./settings";
 
-// So many deaths within the time end the restarts.
-const MAX_DEATHS = 3;
-const DEATHS_MS = 3 * 60_000;
+// The server is not restarted after this many crashes within this time.
+const MAX_CRASHES = 3;
+const CRASH_PERIOD_MS = 3 * 60_000;
 
 export type Status = ServerStatus | { state: "paused" | "no-server" | "no-model"; message: string };
 
@@ -30,7 +30,7 @@ export class Server {
   readonly onStatus = this.changed.event;
   private connection?: Connection;
   private startedWith = "";
-  private deaths: number[] = [];
+  private crashes: number[] = [];
   private restartsEngine = false;
 
   constructor(
@@ -48,11 +48,11 @@ export class Server {
   }
 
   restart(): void {
-    this.deaths = [];
+    this.crashes = [];
     this.start();
   }
 
-  /** The engine outlives a server. The new server ends it, since the old one may hang. */
+  /** The new server restarts the shared engine, since the old server may hang. */
   restartWithEngine(): void {
     this.restartsEngine = true;
     this.restart();
@@ -87,7 +87,7 @@ export class Server {
     void this.stop({ state: "loading", message: "Starting the server" });
     const connection = new Connection(program, this.middleware, this.log);
     this.connection = connection;
-    // One that was replaced may still have its last say.
+    // A connection that was replaced may still deliver messages, which are ignored.
     const current = () => this.connection === connection;
     connection.client.onNotification(STATUS, (status) => {
       if (!current()) return;
@@ -95,9 +95,11 @@ export class Server {
       this.report(firstRun ? { state: "no-model", message: "No model is installed." } : status);
     });
     connection.client.onNotification(ShowMessageNotification.type, ({ message }) => {
-      if (current() && !lacksModel(message)) this.complain(message.replace(/^fim-lsp: /, ""));
+      if (current() && !lacksModel(message)) this.showError(message.replace(/^fim-lsp: /, ""));
     });
-    void connection.ended.then((cause) => current() && this.recover(cause, connection.lastWords));
+    void connection.ended.then(
+      (cause) => current() && this.recover(cause, connection.lastStderrLine),
+    );
     void connection.open().then(() => current() && this.restartEngine());
   }
 
@@ -118,10 +120,10 @@ export class Server {
     notify("error", message, { "Open Settings": "fim-lsp.openSettings" });
   }
 
-  private recover(cause: string, lastWords: string): void {
+  private recover(cause: string, lastStderrLine: string): void {
     const now = Date.now();
-    this.deaths = [...this.deaths.filter((time) => now - time < DEATHS_MS), now];
-    if (this.deaths.length < MAX_DEATHS) {
+    this.crashes = [...this.crashes.filter((time) => now - time < CRASH_PERIOD_MS), now];
+    if (this.crashes.length < MAX_CRASHES) {
       notify("warning", "The server stopped, and is starting again.", {
         "Show Log": "fim-lsp.showLog",
       });
@@ -129,15 +131,15 @@ export class Server {
       this.start();
       return;
     }
-    const message = `The server keeps stopping (${cause}). ${lastWords}`.trim();
+    const message = `The server keeps stopping (${cause}). ${lastStderrLine}`.trim();
     void this.stop({ state: "failed", message });
     notify("error", message, { Restart: "fim-lsp.restart", "Show Log": "fim-lsp.showLog" });
   }
 
-  private complain(message: string): void {
+  private showError(message: string): void {
     const failed = this.status.state === "failed";
-    const cures = { "Choose Model": "fim-lsp.chooseModel", Restart: "fim-lsp.restart" };
-    notify("error", message, { ...(failed ? cures : {}), "Show Log": "fim-lsp.showLog" });
+    const buttons = { "Choose Model": "fim-lsp.chooseModel", Restart: "fim-lsp.restart" };
+    notify("error", message, { ...(failed ? buttons : {}), "Show Log": "fim-lsp.showLog" });
   }
 
   private report(status: Status): void {

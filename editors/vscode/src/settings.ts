@@ -6,7 +6,7 @@ export const SECTION = "fim-lsp";
 const ENGINE = ["model", "threads", "gpuLayers", "endpoint", "endpointModel"];
 const TUNING = ["eagerness", "latencyMs", "maxTokens", "alternatives", "projectContext"];
 
-/** Never from the workspace: a cloned repository must not choose what is run or loaded. */
+/** Ignores the workspace, since a cloned repository must not choose what is run or loaded. */
 function userValue(name: string): unknown {
   return workspace.getConfiguration(SECTION).inspect(name)?.globalValue;
 }

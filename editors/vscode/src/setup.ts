@@ -1,4 +1,4 @@
-// The way from a bare extension to a first suggestion: a server, then a model.
+// Guides a new user through installing a server and then a model.
 
 import { commands, window } from "vscode";
 import type { Installer } from "./installer";
@@ -75,7 +75,7 @@ export class Setup {
   private async use(model: string): Promise<void> {
     const unchanged = model === userText("model");
     await saveModel(model);
-    // A changed setting restarts it; the same model again is a retry.
+    // A changed setting restarts the server by itself. Choosing the same model means a retry.
     const { state } = this.server.status;
     if (state === "paused" || (unchanged && state === "failed")) this.server.restart();
   }

@@ -8,9 +8,9 @@ import { withoutIcons } from "./text";
 const THINKING_AFTER_MS = 300;
 const MAX_NAME_LENGTH = 24;
 
-interface Look {
+interface Appearance {
   icon: string;
-  /** For screen readers too, to which the icon says nothing. */
+  /** Screen readers announce this, since they cannot read the icon. */
   state: string;
   text?: string;
   tooltip: string;
@@ -18,7 +18,7 @@ interface Look {
 }
 
 export class StatusBar {
-  // First on its side, so that a change of width moves no other item.
+  // It comes first on its side, so that a change of width moves no other item.
   private readonly item = window.createStatusBarItem("status", StatusBarAlignment.Right, 1000);
   private pending = 0;
   private timer?: NodeJS.Timeout;
@@ -52,7 +52,7 @@ export class StatusBar {
 
   draw(): void {
     if (this.server.status.state !== "ready") this.latencyMs = undefined;
-    const { icon, state, text, tooltip, background } = this.look();
+    const { icon, state, text, tooltip, background } = this.appearance();
     this.item.text = `$(${icon}) ${withoutIcons(text ?? `fim-lsp ${state}`)}`;
     this.item.tooltip = tooltip;
     this.item.accessibilityInformation = { label: `fim-lsp ${state}`, role: "button" };
@@ -65,7 +65,7 @@ export class StatusBar {
     this.item.dispose();
   }
 
-  private look(): Look {
+  private appearance(): Appearance {
     const status = this.server.status;
     const warning = { icon: "cloud-download", background: "warning" } as const;
     switch (status.state) {
@@ -82,11 +82,11 @@ export class StatusBar {
       case "no-model":
         return { ...warning, state: "needs a model", tooltip: status.message };
       case "ready":
-        return this.lookWhenReady(status.model);
+        return this.appearanceWhenReady(status.model);
     }
   }
 
-  private lookWhenReady({ name, gpu, endpoint }: Model): Look {
+  private appearanceWhenReady({ name, gpu, endpoint }: Model): Appearance {
     const document = window.activeTextEditor?.document;
     if (document && !isEnabled(document)) {
       const tooltip = `Suggestions are switched off for ${document.languageId}.`;
@@ -99,9 +99,9 @@ export class StatusBar {
       ? `fim-lsp sends your code to ${endpoint}, which runs ${name}.`
       : `fim-lsp runs ${name} on the ${gpu ? "GPU" : "CPU"}.`;
     const label = endpoint ? `${short} → ${endpoint}` : short;
-    const resting = endpoint ? "cloud-upload" : "sparkle";
+    const idleIcon = endpoint ? "cloud-upload" : "sparkle";
     return {
-      icon: this.thinking ? "loading~spin" : resting,
+      icon: this.thinking ? "loading~spin" : idleIcon,
       state: this.thinking ? "thinking" : "ready",
       text: latency ? `${label} · ${latency}` : label,
       tooltip: what + last,

@@ -15,7 +15,7 @@ import {
   workspace,
 } from "vscode";
 import { InlineCompletionRequest } from "vscode-languageclient/node";
-import { SCHEMES } from "./connection";
+import { ignoreFailure, SCHEMES } from "./connection";
 import { CURSOR } from "./protocol";
 import type { Server } from "./server";
 import { isEnabled } from "./settings";
@@ -45,7 +45,7 @@ export class Suggestions {
   /** Carries the milliseconds that the answer took, if there was one. */
   readonly onAnswer = this.done.event;
   private last?: Request;
-  /** A request that VS Code has yet to make. */
+  /** This was sent ahead of the request that VS Code is about to make. */
   private early?: Request;
   private edited?: TextDocument;
 
@@ -58,13 +58,13 @@ export class Suggestions {
     token: CancellationToken,
   ): Promise<InlineCompletionItem[]> {
     const early = this.early;
-    const foreseen =
+    const matchesEarly =
       early?.document === document &&
       early.version === document.version &&
       early.position.isEqual(position) &&
       context.triggerKind === TYPING.triggerKind &&
       !context.selectedCompletionInfo;
-    const request = foreseen ? early : this.ask(document, position, context);
+    const request = matchesEarly ? early : this.ask(document, position, context);
     this.early = undefined;
     token.onCancellationRequested(() => request.source.cancel());
     return request.items;
@@ -98,8 +98,8 @@ export class Suggestions {
     const client = this.server.client;
     if (!client || !editor?.selection.isEmpty || !this.serves(editor.document)) return;
     const convert = client.code2ProtocolConverter;
-    const place = convert.asTextDocumentPositionParams(editor.document, editor.selection.active);
-    client.sendNotification(CURSOR, place).catch(() => {}); // A dead server is reported elsewhere.
+    const params = convert.asTextDocumentPositionParams(editor.document, editor.selection.active);
+    ignoreFailure(client.sendNotification(CURSOR, params));
   }
 
   private serves(document: TextDocument): boolean {
@@ -138,7 +138,7 @@ export class Suggestions {
       this.done.fire(performance.now() - start);
       return Array.isArray(result) ? result : (result?.items ?? []);
     } catch {
-      // Superseded, or the server died; it logs and reports its own faults.
+      // The request was superseded or the server failed, which is reported elsewhere.
       this.done.fire(undefined);
       return [];
     }

@@ -52,7 +52,7 @@ local function add_project(client, buffer)
   end
 end
 
-local function attached(client, buffer)
+local function on_attach(client, buffer)
   changes.watch(client, buffer)
   add_project(client, buffer)
 end
@@ -67,12 +67,12 @@ end
 local reported
 
 --- Keeps switched-off buffers out of other files' prompts. Setting b:fim_lsp raises no event, so
---- this looks before each request.
+--- this runs before each request.
 local function report_switched_off()
   local client, uris = server.client(), {}
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
     local off = vim.b[buffer].fim_lsp == false or is_language_off(buffer)
-    -- Buffers without a name share one URI, and are no context anyway.
+    -- Buffers without a name share one URI, and are never used as context.
     if off and vim.api.nvim_buf_get_name(buffer) ~= "" then
       table.insert(uris, vim.uri_from_bufnr(buffer))
     end
@@ -84,7 +84,7 @@ local function report_switched_off()
   end
 end
 
---- Attaches the current buffer if it should be. True if requests can be made for it.
+--- Attaches the current buffer unless it is refused. Returns whether requests can be made for it.
 function M.attach()
   changes.flush()
   report_switched_off()
@@ -93,7 +93,7 @@ function M.attach()
   end
   local buffer, client = vim.api.nvim_get_current_buf(), server.client()
   if not client then
-    server.start(attached)
+    server.start(on_attach)
     vim.b.fim_lsp_opened_as = vim.bo.filetype
     return false
   end

@@ -1,13 +1,13 @@
--- Tells the server how its buffers change. Neovim opens and closes them, but cannot be trusted with
--- this: once a buffer was edited with no client attached, it never reports a change there again.
+-- Tells the server how its buffers change. Neovim only opens and closes them, because it stops
+-- reporting the changes of a buffer that was once edited with no client attached.
 local compute_diff = require("vim.lsp.sync").compute_diff
 local server = require("fim-lsp.server")
 
 local M = {}
 
 local LINE_ENDS = { unix = "\n", dos = "\r\n", mac = "\r" }
--- By buffer: the `lines` that the server will have after the unsent `changes`. Where `lines` is
--- nil, the whole text has to be sent.
+-- For each buffer, this holds the `lines` that the server will have after the unsent `changes`.
+-- Where `lines` is nil, the whole text has to be sent.
 local copies = {}
 
 local function lines_of(buffer, first, last)
@@ -58,12 +58,12 @@ function M.send_whole(uri)
   M.flush()
 end
 
-local function note(buffer, copy, first, last, new_last)
+local function record_change(buffer, copy, first, last, new_last)
   local old, line_end = copy.lines, LINE_ENDS[vim.bo[buffer].fileformat]
   local new = vim.list_extend(vim.list_slice(old, 1, first), lines_of(buffer, first, new_last))
   vim.list_extend(new, old, last + 1)
   new[1] = new[1] or "" -- A buffer always has a line.
-  copy.lines = nil -- In case Neovim's function fails.
+  copy.lines = nil -- If compute_diff raises an error, the whole text is sent.
   table.insert(copy.changes, compute_diff(old, new, first, last, new_last, "utf-16", line_end))
   copy.lines = new
 end
@@ -86,7 +86,7 @@ function M.watch(client, buffer)
         if not copy.changes[1] then
           vim.schedule(M.flush)
         end
-        note(buffer, copy, first, last, new_last)
+        record_change(buffer, copy, first, last, new_last)
       end
     end,
     on_reload = function()

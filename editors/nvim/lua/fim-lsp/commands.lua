@@ -1,4 +1,4 @@
--- The words that :FimLsp takes.
+-- The subcommands of :FimLsp.
 local explain = require("fim-lsp.explain")
 local program = require("fim-lsp.program")
 local server = require("fim-lsp.server")
@@ -7,24 +7,24 @@ local suggestion = require("fim-lsp.suggestion")
 
 local M = {}
 
-local function tell(message)
+local function inform(message)
   vim.notify("fim-lsp: " .. message)
 end
 
 local function run(...)
   local command, problem = program.command(...)
   if not command then
-    return tell(problem)
+    return inform(problem)
   end
   program.run(command)
 end
 
 function M.why()
-  explain.why(tell)
+  explain.why(inform)
 end
 
 function M.prompt()
-  explain.prompt(tell)
+  explain.prompt(inform)
 end
 
 M.log = explain.log
@@ -32,7 +32,7 @@ M.log = explain.log
 function M.toggle()
   status.update({ paused = not status.paused })
   suggestion.refresh()
-  tell(status.paused and "Paused." or "Resumed.")
+  inform(status.paused and "Paused." or "Resumed.")
 end
 
 local function restart_server(engine_too)
@@ -53,7 +53,7 @@ end
 
 function M.install()
   program.install(function()
-    tell("The server is installed.")
+    inform("The server is installed.")
     restart_server(false)
   end)
 end

@@ -25,8 +25,8 @@ local TYPES = {
 
 M.options = vim.deepcopy(DEFAULTS)
 
-local function complain(name, cure)
-  require("fim-lsp.say").warn(("Bad option %s: %s."):format(name, cure))
+local function reject(name, advice)
+  require("fim-lsp.notify").warn(("Bad option %s: %s."):format(name, advice))
 end
 
 --- A bad value is reported and left out.
@@ -34,7 +34,7 @@ function M.set(given)
   local options = vim.deepcopy(DEFAULTS)
   for name, value in pairs(given or {}) do
     if type(value) ~= TYPES[name] then
-      complain(name, TYPES[name] and "give a " .. TYPES[name] or "see :help fim-lsp-options")
+      reject(name, TYPES[name] and "give a " .. TYPES[name] or "see :help fim-lsp-options")
     elseif name ~= "keys" then
       options[name] = value
     else
@@ -42,7 +42,7 @@ function M.set(given)
         if DEFAULTS.keys[action] and (key == false or type(key) == "string" and key ~= "") then
           options.keys[action] = key or nil
         else
-          complain("keys." .. action, "see :help fim-lsp-keys")
+          reject("keys." .. action, "see :help fim-lsp-keys")
         end
       end
     end

@@ -13,40 +13,42 @@ local function show(text)
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = true })
 end
 
-local function own_reason()
+local function plugin_reason()
   local report = status.server
   if report.state == "loading" then
     return ("The model is still loading (%s)."):format(report.message)
   end
-  return report.state == "failed" and report.message or require("fim-lsp.suggestion").silence
+  return report.state == "failed" and report.message or require("fim-lsp.suggestion").skip_reason
 end
 
-function M.why(tell)
-  local reason = require("fim-lsp.buffers").refusal() or own_reason()
+function M.why(inform)
+  local reason = require("fim-lsp.buffers").refusal() or plugin_reason()
   local function answered(problem, result)
-    tell((problem or result).message)
+    inform((problem or result).message)
   end
   if reason or not server.call("request", "fim/explain", vim.empty_dict(), answered) then
-    tell(reason or NOT_RUNNING)
+    inform(reason or NOT_RUNNING)
   end
 end
 
-function M.prompt(tell)
+function M.prompt(inform)
   local function answered(problem, result)
     if problem or result.prompt == "" then
-      return tell(problem and problem.message or "No prompt has gone to the model yet.")
+      return inform(problem and problem.message or "No prompt has gone to the model yet.")
     end
     show(result.prompt)
   end
   if not server.call("request", "fim/lastPrompt", vim.empty_dict(), answered) then
-    tell(NOT_RUNNING)
+    inform(NOT_RUNNING)
   end
 end
 
 function M.log()
   local path = (vim.lsp.log.get_filename or vim.lsp.get_log_path)()
-  local lines =
-    vim.list_extend({ "The server's own log is in " .. path, "" }, require("fim-lsp.say").history)
+  local lines = vim.list_extend(
+    { "The server's own log is in " .. path, "" },
+    require("fim-lsp.notify").history
+  )
   show(table.concat(lines, "\n"))
 end
 

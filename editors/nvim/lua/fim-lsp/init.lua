@@ -52,16 +52,16 @@ local function listen()
       group = group,
       pattern = pattern,
       callback = function(event)
-        callback(event.buf) -- Its result is dropped: a true one would delete the autocommand.
+        callback(event.buf) -- Returning a true result would delete the autocommand.
       end,
     })
   end
   local refresh_soon = vim.schedule_wrap(suggestion.refresh)
-  -- These come before the screen is drawn, so it never shows a suggestion that is out of date.
+  -- These fire before the screen is drawn, so it never shows a suggestion that is out of date.
   on({ "TextChangedI", "TextChangedP", "CursorMovedI", "CursorMoved" }, suggestion.refresh)
   on({ "BufEnter", "FileType", "InsertEnter", "CompleteDone" }, refresh_soon)
   on({ "BufLeave", "CompleteChanged" }, suggestion.clear)
-  -- Unlike InsertLeave, this also comes with CTRL-C.
+  -- Unlike InsertLeave, this also fires on CTRL-C.
   on("ModeChanged", suggestion.clear, "i*:[^i]*")
   on("BufFilePre", buffers.detach)
   on("ColorScheme", define_highlights)

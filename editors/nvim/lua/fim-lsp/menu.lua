@@ -1,5 +1,5 @@
 -- The suggestion as an item for a completion menu.
-local place = require("fim-lsp.place")
+local cursor = require("fim-lsp.cursor")
 local suggestion = require("fim-lsp.suggestion")
 
 local M = {}
@@ -9,13 +9,13 @@ local group = vim.api.nvim_create_augroup("fim-lsp.menu", {})
 
 --- Menus match against the word being typed, so the item starts with that. Columns count bytes.
 local function item_of(offer, word_start)
-  local row, left = offer.place.row, offer.place.left
+  local row, left = offer.cursor.row, offer.cursor.left
   local text = left:sub(word_start + 1) .. offer.text
   local first_line = text:match("[^\n]*")
   return {
     label = first_line .. (first_line ~= text and " …" or ""),
     filterText = first_line,
-    -- What nvim-cmp puts in the buffer while the item is only selected.
+    -- nvim-cmp puts this in the buffer while the item is only selected.
     word = text:match("^[%w_\128-\255]+") or left:sub(word_start + 1),
     kind = vim.lsp.protocol.CompletionItemKind.Text,
     documentation = { kind = "plaintext", value = text },
@@ -30,10 +30,10 @@ local function item_of(offer, word_start)
   }
 end
 
---- Answers at once, so that the menu never waits; and once more if the suggestion comes later.
+--- Answers at once, so that the menu never waits, and again if the suggestion comes later.
 function M.complete(word_start, answer)
   vim.api.nvim_clear_autocmds({ group = group })
-  local offer, asked_at = suggestion.current(), place.here()
+  local offer, asked_at = suggestion.current(), cursor.current()
   answer({ offer and item_of(offer, word_start) })
   if offer then
     return
@@ -43,7 +43,7 @@ function M.complete(word_start, answer)
     pattern = "FimLspSuggestion",
     callback = function()
       local late = suggestion.current()
-      if late and vim.deep_equal(late.place, asked_at) then
+      if late and vim.deep_equal(late.cursor, asked_at) then
         answer({ item_of(late, word_start) })
         return true
       end

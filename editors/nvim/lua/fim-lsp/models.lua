@@ -1,5 +1,5 @@
 -- The model picker, and the choice that it remembers.
-local say = require("fim-lsp.say")
+local notify = require("fim-lsp.notify")
 
 local M = {}
 
@@ -9,7 +9,7 @@ local function chosen()
   return vim.fn.filereadable(CHOICE) == 1 and vim.fn.readfile(CHOICE)[1] or nil
 end
 
---- Nil leaves it to the server's settings file.
+--- Returns nil if the server's settings file decides.
 function M.current()
   return require("fim-lsp.config").options.settings.model or chosen()
 end
@@ -28,7 +28,7 @@ local function describe(model, recommended)
   return ("%s: for %s; %s; %s%s"):format(model.name, model.use, model.licence, size, advice)
 end
 
-local function offer(catalogue, on_chosen)
+local function show_picker(catalogue, on_chosen)
   local recommended, choices = catalogue.recommended or catalogue.default, {}
   for _, model in ipairs(catalogue.models) do
     table.insert(choices, model.name == recommended and 1 or #choices + 1, model)
@@ -52,15 +52,15 @@ end
 function M.pick(on_chosen)
   local command, problem = require("fim-lsp.program").command("models", "list", "--json")
   if require("fim-lsp.config").options.settings.model then
-    return say.warn("setup() sets the model. Remove settings.model there to pick one.")
+    return notify.warn("setup() sets the model. Remove settings.model there to pick one.")
   elseif not command then
-    return say.warn(problem)
+    return notify.warn(problem)
   end
   local function listed(result)
     if result.code ~= 0 then
-      return say.warn("Cannot list the models. " .. result.stderr)
+      return notify.warn("Cannot list the models. " .. result.stderr)
     end
-    offer(vim.json.decode(result.stdout, { luanil = { object = true } }), on_chosen)
+    show_picker(vim.json.decode(result.stdout, { luanil = { object = true } }), on_chosen)
   end
   vim.system(command, { text = true }, vim.schedule_wrap(listed))
 end

@@ -1,7 +1,7 @@
--- A suggestion at a place: `text` replaces the `covered` bytes right of the cursor. Those are
--- closers that the text brings itself, in order. The server alone decides what may be covered.
--- An offer follows typing without the server, so that it never flickers.
-local bytes_in = require("fim-lsp.place").bytes_in
+-- An offer is a suggestion at a cursor: `text` replaces the `covered` bytes right of the cursor.
+-- Those are closers that the text also has, in the same order, and the server decides which.
+-- The plugin updates an offer as the user types, so that it does not flicker between answers.
+local bytes_in = require("fim-lsp.cursor").bytes_in
 
 local M = {}
 
@@ -37,8 +37,8 @@ local function count(text, piece)
   return select(2, text:gsub(vim.pesc(piece), ""))
 end
 
---- Whether the text leaves open what this closes.
-local function is_owed(closer, text)
+--- Whether the text has an opener that still needs this closer.
+local function is_unclosed(closer, text)
   local tag = closer:match("^</(.*)>$")
   local opener = tag and "<" .. tag or OPENER[closer]
   if opener then
@@ -47,51 +47,52 @@ local function is_owed(closer, text)
   return #closer == 1 and count(text, closer) % 2 == 1
 end
 
-function M.of(item, place)
+function M.of(item, cursor)
   local units = item.range["end"].character - item.range.start.character
-  return { place = place, text = item.insertText, covered = bytes_in(place.right, units) }
+  return { cursor = cursor, text = item.insertText, covered = bytes_in(cursor.right, units) }
 end
 
---- What is left at a new place; nil unless all that happened since is typing a part of it.
-function M.follow(offer, place)
-  local old = offer.place
-  if place.buffer ~= old.buffer or place.rows_below ~= old.rows_below or place.row < old.row then
+--- The rest of the offer at a new cursor, or nil if the user did anything but type a part of it.
+function M.follow(offer, cursor)
+  local old = offer.cursor
+  if cursor.buffer ~= old.buffer or cursor.rows_below ~= old.rows_below or cursor.row < old.row then
     return nil
   end
-  local lines = vim.api.nvim_buf_get_lines(place.buffer, old.row, place.row, true)
-  table.insert(lines, place.left)
+  local lines = vim.api.nvim_buf_get_lines(cursor.buffer, old.row, cursor.row, true)
+  table.insert(lines, cursor.left)
   local written = table.concat(lines, "\n")
   local goal = old.left .. offer.text .. old.right:sub(offer.covered + 1)
   if #written < #old.left or not vim.startswith(goal, written) then
     return nil
   end
   -- A closer may have been typed over, but nothing may have been deleted.
-  local same = common_end(old.right, place.right)
-  local added = written:sub(#old.left + 1) .. without_end(place.right, same)
+  local same = common_end(old.right, cursor.right)
+  local added = written:sub(#old.left + 1) .. without_end(cursor.right, same)
   local to_come = goal:sub(#written + 1)
-  local kept = common_end(place.right, to_come)
-  -- Two end tags may end alike, and neither is to be cut inside its name.
-  while kept > 0 and without_end(place.right, kept):sub(-1):find("[%w\128-\255]") do
+  local kept = common_end(cursor.right, to_come)
+  -- Two end tags may end alike, and neither may be cut inside its name.
+  while kept > 0 and without_end(cursor.right, kept):sub(-1):find("[%w\128-\255]") do
     kept = kept - 1
   end
-  -- The gap holds what the editor closed by itself.
-  local gap, text = without_end(place.right, kept), without_end(to_come, kept)
+  -- The gap holds the closers that the editor inserted automatically.
+  local gap, text = without_end(cursor.right, kept), without_end(to_come, kept)
   local fits = is_subsequence(without_end(old.right, same), added) and is_subsequence(gap, text)
-  -- Spaces alone are worth a key only before something, as in `{{ name }}`.
+  -- Spaces alone are offered only if other text follows them, as in `{{ name }}`.
   if fits and text ~= "" and to_come:find("%S") then
-    return { place = place, text = text, covered = #gap }
+    return { cursor = cursor, text = text, covered = #gap }
   end
 end
 
---- The leading part that a pattern matches. It covers the closers that it brings itself.
+--- The leading part that a pattern matches. It covers only the closers that it contains.
 function M.part(offer, pattern)
   local text = offer.text:match(pattern) or offer.text
-  local gap, covered = offer.place.right:sub(1, offer.covered), 0
+  local gap, covered = offer.cursor.right:sub(1, offer.covered), 0
   while covered < #gap do
     local padded = gap:sub(covered + 1):match(CLOSER)
     local closer = vim.trim(padded)
-    local brought = text:find(closer, 1, true) and not is_owed(closer, offer.place.left .. text)
-    if not brought and is_subsequence(gap:sub(covered + 1), offer.text:sub(#text + 1)) then
+    local contained = text:find(closer, 1, true)
+      and not is_unclosed(closer, offer.cursor.left .. text)
+    if not contained and is_subsequence(gap:sub(covered + 1), offer.text:sub(#text + 1)) then
       break
     end
     covered = covered + #padded
@@ -100,12 +101,12 @@ function M.part(offer, pattern)
       text = offer.text:sub(1, #text + 1)
     end
   end
-  return { place = offer.place, text = text, covered = covered }
+  return { cursor = offer.cursor, text = text, covered = covered }
 end
 
---- What is new in the text, by the number of covered bytes that come before it.
+--- The pieces of new text, keyed by the number of covered bytes that come before each.
 function M.insertions(offer)
-  local gap, text, insertions = offer.place.right:sub(1, offer.covered), offer.text, {}
+  local gap, text, insertions = offer.cursor.right:sub(1, offer.covered), offer.text, {}
   while gap ~= "" do
     local closer = gap:match(CLOSER)
     local start, stop = text:find(closer, 1, true)
@@ -124,9 +125,9 @@ local function break_undo()
   vim.go.undolevels = vim.go.undolevels
 end
 
---- Through the API and not as keys, so that nothing is indented, paired or read as a key code.
+--- Uses the API and not keys, so that nothing is indented, paired or read as a key code.
 function M.insert(offer)
-  local row, column = offer.place.row, #offer.place.left
+  local row, column = offer.cursor.row, #offer.cursor.left
   local lines = vim.split(offer.text, "\n", { plain = true })
   break_undo()
   vim.api.nvim_buf_set_text(0, row, column, row, column + offer.covered, lines)

@@ -6,7 +6,7 @@ local WINDOWS = vim.fn.has("win32") == 1
 local VENV = vim.fn.stdpath("data") .. "/fim-lsp/venv"
 local BIN = VENV .. (WINDOWS and "/Scripts/" or "/bin/")
 
---- The command line with these arguments; or nil, and what to do about it.
+--- Returns the command line with these arguments, or nil and a message for the user.
 function M.command(...)
   local chosen = require("fim-lsp.config").options.cmd
   for _, command in ipairs(chosen and { chosen } or { { "fim-lsp" }, { BIN .. "fim-lsp" } }) do
@@ -48,9 +48,9 @@ sys.exit(subprocess.call([python, "-m", "pip", "install", repository]))
 function M.install(on_success)
   local python = WINDOWS and "python" or "python3"
   if vim.fn.executable(python) == 0 then
-    return require("fim-lsp.say").warn("Install Python 3.11 or later first.")
+    return require("fim-lsp.notify").warn("Install Python 3.11 or later first.")
   end
-  -- Isolated, or a venv.py in the user's project would be imported.
+  -- Without -I, a venv.py in the user's project would be imported.
   M.run({ python, "-I", "-c", INSTALL, VENV, BIN .. "python", REPOSITORY }, on_success)
 end
 

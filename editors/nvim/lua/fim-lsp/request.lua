@@ -1,13 +1,13 @@
 -- The one request for suggestions that is under way.
 local offer = require("fim-lsp.offer")
-local params_of = require("fim-lsp.place").params
+local params_of = require("fim-lsp.cursor").params
 local server = require("fim-lsp.server")
 local status = require("fim-lsp.status")
 
 local M = {}
 
 local INVOKED, AUTOMATIC = 1, 2
--- A quicker answer is not worth a blink of the status line.
+-- Showing "thinking" for quicker answers would make the status line flicker.
 local SLOW_MS = 300
 local pending
 
@@ -23,16 +23,16 @@ function M.cancel()
   status.update({ thinking = false })
 end
 
---- The server drops the request before by itself; its answer is ignored here.
-function M.send(place, by_hand, on_offers)
+--- The server cancels the previous request by itself, so its answer only has to be ignored.
+function M.send(cursor, invoked, on_offers)
   local request, start = { client = server.client() }, vim.uv.hrtime()
-  local params = params_of(place)
-  params.context = { triggerKind = by_hand and INVOKED or AUTOMATIC }
+  local params = params_of(cursor)
+  params.context = { triggerKind = invoked and INVOKED or AUTOMATIC }
   local function answered(_, items)
     if pending == request then
       pending = nil
       on_offers(vim.tbl_map(function(item)
-        return offer.of(item, place)
+        return offer.of(item, cursor)
       end, items or {}))
       status.update({ thinking = false, milliseconds = (vim.uv.hrtime() - start) / 1e6 })
     end

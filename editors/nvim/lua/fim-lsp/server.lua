@@ -1,11 +1,11 @@
 -- The one server process, which all buffers share since it holds the model.
 local config = require("fim-lsp.config")
-local say = require("fim-lsp.say")
+local notify = require("fim-lsp.notify")
 local status = require("fim-lsp.status")
 
 local M = {}
 
-local MAX_RESTARTS, CALM_MS = 3, 60000
+local MAX_RESTARTS, STABLE_MS = 3, 60000
 local NO_MODEL = "No model is installed yet. Run :FimLsp model"
 -- The plugin reports changes itself. This equals TextDocumentSyncKind.None but is spelt otherwise.
 -- Neovim groups clients by that spelling, and 0.10 counts those that are still starting as None:
@@ -33,7 +33,7 @@ end
 
 local function fail(message)
   status.update({ server = { state = "failed", message = message } })
-  say.warn(message)
+  notify.warn(message)
 end
 
 --- The server's cure is a shell command; here the picker is closer to hand.
@@ -47,7 +47,7 @@ local HANDLERS = {
       report.message = report.message and reword(report.message)
       status.update({ server = report })
       if report.state == "ready" then
-        require("fim-lsp.suggestion").catch_up()
+        require("fim-lsp.suggestion").retry()
       end
     end
   end,
@@ -55,7 +55,7 @@ local HANDLERS = {
     require("fim-lsp.changes").send_whole(params.uri)
   end,
   ["window/showMessage"] = function(_, params)
-    say.warn(reword(params.message))
+    notify.warn(reword(params.message))
   end,
 }
 
@@ -64,20 +64,20 @@ local function exited(id)
     return
   end
   client_id = nil
-  restarts = vim.uv.now() - last_exit < CALM_MS and restarts + 1 or 1
+  restarts = vim.uv.now() - last_exit < STABLE_MS and restarts + 1 or 1
   last_exit = vim.uv.now()
   if restarts > MAX_RESTARTS then
     return fail("The server keeps stopping. Try :FimLsp doctor, then :FimLsp restart")
   end
   if crashed then
-    say.warn("The server stopped. Restarting it.")
+    notify.warn("The server stopped. Restarting it.")
   end
   status.update({ server = { state = "stopped" } })
   require("fim-lsp.buffers").attach()
 end
 
 --- Hides the exit status, since Neovim's message about it stops typing at a hit-enter prompt.
-local function quietly(command)
+local function without_exit_status(command)
   return function(dispatchers)
     local function on_exit(code, signal)
       crashed = code ~= 0 or signal ~= 0
@@ -87,7 +87,7 @@ local function quietly(command)
   end
 end
 
---- Attaches the current buffer too. A failure stands until stop().
+--- Attaches the current buffer too. After a failure it does nothing until stop() is called.
 function M.start(on_attach)
   if client_id or status.server.state == "failed" then
     return
@@ -104,7 +104,7 @@ function M.start(on_attach)
   status.update({ server = { state = "loading", message = "Starting the server" } })
   local started, id = pcall(vim.lsp.start, {
     name = "fim-lsp",
-    cmd = quietly(command),
+    cmd = without_exit_status(command),
     capabilities = capabilities,
     init_options = next(settings) and settings or nil,
     handlers = HANDLERS,
@@ -118,12 +118,12 @@ function M.start(on_attach)
       end)
     end,
     on_exit = vim.schedule_wrap(function(_, _, ended)
-      vim.schedule(function() -- Once more, to come after Neovim's own tidying up.
+      vim.schedule(function() -- A second deferral runs after Neovim's own cleanup.
         exited(ended)
       end)
     end),
   }, {
-    -- After `:lsp restart`, Neovim has made the next one itself.
+    -- After `:lsp restart`, Neovim has already started the next client.
     reuse_client = function(client)
       return client.id > last_id and client.handlers["fim/status"] == HANDLERS["fim/status"]
     end,
@@ -135,7 +135,7 @@ function M.start(on_attach)
   end
 end
 
---- The engine outlives a server. With `engine_too` the next server ends it, as this one may hang.
+--- With `engine_too`, the next server restarts the shared engine, since this server may hang.
 function M.stop(engine_too)
   restart_engine = restart_engine or engine_too == true
   local client = M.client()

@@ -1,6 +1,6 @@
--- How the server is doing, and that in a few words.
+-- The server's state, and its text for the status line.
 local M = {
-  -- As in the last `fim/status`; "stopped" while there is no server.
+  -- This is the last `fim/status`, or "stopped" while there is no server.
   server = { state = "stopped" },
   paused = false,
   thinking = false,

@@ -4,36 +4,36 @@ local config = require("fim-lsp.config")
 local ghost = require("fim-lsp.ghost")
 local keys = require("fim-lsp.keys")
 local offer = require("fim-lsp.offer")
-local place = require("fim-lsp.place")
+local cursor = require("fim-lsp.cursor")
 local request = require("fim-lsp.request")
 local server = require("fim-lsp.server")
 
 local M = {
-  -- Why the plugin itself last held back; nil if the server had the last word.
-  silence = nil,
+  -- Why the plugin last showed nothing, or nil if the server knows the reason.
+  skip_reason = nil,
 }
 
-local offers, index, asked_by_hand = {}, 1, false
--- The place at the last refresh.
-local seen
+local offers, index, were_invoked = {}, 1, false
+-- The cursor at the last refresh.
+local last_cursor
 
 local function draw()
   if offers[index] and config.options.ghost_text then
     ghost.draw(offers[index], #offers > 1 and ("(%d/%d)"):format(index, #offers) or nil)
-    keys.borrow()
+    keys.map()
   else
     ghost.clear()
-    keys.give_back()
+    keys.unmap()
   end
 end
 
 function M.clear()
   request.cancel()
-  offers, index, seen = {}, 1, nil
+  offers, index, last_cursor = {}, 1, nil
   draw()
 end
 
-local function obstacle()
+local function blocked_reason()
   if vim.fn.pumvisible() == 1 then
     return "Neovim's completion menu was open."
   elseif vim.fn.reg_recording() ~= "" or vim.fn.reg_executing() ~= "" then
@@ -41,24 +41,24 @@ local function obstacle()
   end
 end
 
-local function explain_silence()
-  require("fim-lsp.explain").why(require("fim-lsp.say").warn)
+local function explain_why()
+  require("fim-lsp.explain").why(require("fim-lsp.notify").warn)
 end
 
---- `after` is an offer that the user has seen, and wants another in place of.
-local function ask(by_hand, after)
-  local asked_at = seen
-  M.silence = nil
-  request.send(asked_at, by_hand, function(answers)
-    if vim.deep_equal(asked_at, place.here()) then
-      offers, index, asked_by_hand = answers, 1, by_hand
+--- `after` is the offer on show, if the user asked for an alternative to it.
+local function ask(invoked, after)
+  local asked_at = last_cursor
+  M.skip_reason = nil
+  request.send(asked_at, invoked, function(answers)
+    if vim.deep_equal(asked_at, cursor.current()) then
+      offers, index, were_invoked = answers, 1, invoked
       if after and offers[2] and offers[1].text == after.text then
         index = 2
       end
       draw()
       vim.api.nvim_exec_autocmds("User", { pattern = "FimLspSuggestion", modeline = false })
-      if by_hand and #offers == 0 then
-        explain_silence()
+      if invoked and #offers == 0 then
+        explain_why()
       end
     end
   end)
@@ -76,37 +76,39 @@ local function follow(here)
 end
 
 local function warm(here)
-  server.call("notify", "fim/cursor", place.params(here))
+  server.call("notify", "fim/cursor", cursor.params(here))
 end
 
---- Cheap when nothing has changed. Keys that come in a burst raise no events between them, so
---- everything that reads the suggestion calls this first.
+--- Keys that come in a burst raise no events between them, so everything that reads the suggestion
+--- calls this first. It is cheap when nothing has changed.
 function M.refresh()
   if not buffers.attach() then
     return M.clear()
   end
-  local here, inserting = place.here(), vim.fn.mode() == "i"
-  if not inserting or obstacle() then
-    M.silence = inserting and obstacle() or M.silence
+  local here, inserting = cursor.current(), vim.fn.mode() == "i"
+  if not inserting or blocked_reason() then
+    M.skip_reason = inserting and blocked_reason() or M.skip_reason
     M.clear()
     return not inserting and warm(here)
-  elseif vim.deep_equal(here, seen) then
+  elseif vim.deep_equal(here, last_cursor) then
     return
   end
-  local only_moved = seen and seen.buffer == here.buffer and seen.tick == here.tick
-  seen = here
+  local only_moved = last_cursor
+    and last_cursor.buffer == here.buffer
+    and last_cursor.tick == here.tick
+  last_cursor = here
   if only_moved then
-    -- Plugins for pairs type a closer by stepping over it.
+    -- Auto-pair plugins type a closer by stepping over it.
     offers = offers[index] and offers[index].covered > 0 and offers or {}
   end
   follow(here)
   draw()
   -- The server remembers only the first alternative, and would replace another with it.
-  if offers[index] and asked_by_hand then
+  if offers[index] and were_invoked then
     request.cancel()
   elseif only_moved or not config.options.auto then
     if not config.options.auto then
-      M.silence = "The auto option is off, so suggestions come only when you ask."
+      M.skip_reason = "The auto option is off, so suggestions come only when you ask."
     end
     request.cancel()
     warm(here)
@@ -116,9 +118,9 @@ function M.refresh()
 end
 
 --- Asks again for what was typed while the model loaded, unless a request is waiting for it.
-function M.catch_up()
+function M.retry()
   if not request.is_pending() then
-    seen = nil
+    last_cursor = nil
     M.refresh()
   end
 end
@@ -139,18 +141,18 @@ end
 
 function M.trigger()
   M.refresh()
-  if seen then
+  if last_cursor then
     ask(true)
   else
-    explain_silence()
+    explain_why()
   end
-  return seen ~= nil
+  return last_cursor ~= nil
 end
 
---- An automatic suggestion comes alone, so the first step asks for its alternatives.
+--- An automatic suggestion comes alone, so the first cycle asks for its alternatives.
 function M.cycle(step)
   local current = M.current()
-  if current and not asked_by_hand then
+  if current and not were_invoked then
     ask(true, current)
   elseif current then
     index = (index + step - 1) % #offers + 1
@@ -160,9 +162,9 @@ function M.cycle(step)
 end
 
 function M.dismiss()
-  local current, here = M.current(), seen
+  local current, here = M.current(), last_cursor
   M.clear()
-  seen, M.silence = here, current and "You dismissed the suggestion." or M.silence
+  last_cursor, M.skip_reason = here, current and "You dismissed the suggestion." or M.skip_reason
   return current ~= nil
 end
 

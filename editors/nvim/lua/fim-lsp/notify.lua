@@ -1,11 +1,11 @@
--- Warnings that come unasked, and so must not interrupt typing.
+-- Shows warnings without interrupting typing.
 local M = { history = {} }
 
 local MORE = "… (:FimLsp log)"
 local READING_MS = 5000
 
 --- "-- INSERT --" would overwrite the message at once.
-local function hold_back_showmode()
+local function suspend_showmode()
   if vim.o.showmode and vim.fn.mode() == "i" then
     vim.o.showmode = false
     vim.defer_fn(function()
@@ -22,7 +22,7 @@ function M.warn(message)
     if vim.fn.strdisplaywidth(text) >= vim.v.echospace then
       text = vim.fn.strcharpart(text, 0, vim.v.echospace - #MORE) .. MORE
     end
-    hold_back_showmode()
+    suspend_showmode()
     vim.cmd.redraw()
     vim.notify(text, vim.log.levels.WARN)
   end)

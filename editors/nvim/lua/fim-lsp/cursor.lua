@@ -1,10 +1,10 @@
--- Where the cursor is, and the text on its line.
+-- A snapshot of the cursor and the text on its line.
 local M = {}
 
 -- Since 0.11, the functions that count UTF-16 units take the name of an encoding.
 local NAMES_ENCODING = vim.fn.has("nvim-0.11") == 1
 
-function M.here()
+function M.current()
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
   local line = vim.api.nvim_get_current_line()
   return {
@@ -28,11 +28,11 @@ function M.bytes_in(text, units)
     or vim.str_byteindex(text, units, true)
 end
 
---- The place as LSP parameters, in UTF-16.
-function M.params(place)
+--- The cursor as LSP parameters, in UTF-16.
+function M.params(cursor)
   return {
-    textDocument = { uri = vim.uri_from_bufnr(place.buffer) },
-    position = { line = place.row, character = units_in(place.left) },
+    textDocument = { uri = vim.uri_from_bufnr(cursor.buffer) },
+    position = { line = cursor.row, character = units_in(cursor.left) },
   }
 end
 
