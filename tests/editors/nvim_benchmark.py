@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from tests.editors.nvim_editor import ROOT, neovim, plugin
-from tests.editors.nvim_snippets import paints
+from tests.editors.snippets import paints
 
 NAMES = ("white", "brown", "pink", "grey", "orange", "purple", "yellow", "gold", "navy", "teal")
 PAUSE_SECONDS = 0.4

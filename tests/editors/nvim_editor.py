@@ -23,6 +23,14 @@ PATIENCE_SECONDS = 60
 # Neither a busy machine nor a moment's doubt may cut a suggestion short.
 STARTER = "{ settings = { model = 'starter', latency_ms = 10000, eagerness = 1 } }"
 FIRST_STARTER = STARTER.replace("starter", "starter-1")
+# Neovim with no plugin. It sets g:loaded once the model is loaded.
+STOCK = """
+vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000, eagerness = 1 } })
+vim.api.nvim_create_autocmd("LspProgress", {
+  pattern = "end",
+  callback = function() vim.g.loaded = true end,
+})
+""" + (ROOT / "editors/nvim/stock.lua").read_text()
 PRELUDE = f"""
 vim.o.swapfile = false
 vim.api.nvim_create_autocmd("BufEnter", {{ callback = function()

@@ -7,8 +7,8 @@ import re
 import pytest
 
 from tests.editors.nvim_editor import VERSIONS, neovim, plugin
-from tests.workspace.endpoint import recording
 
+pytestmark = pytest.mark.slow
 NUMBERS = itertools.count()
 EDIT = "vim.fn.setline(1, 'unseen = 1')"
 # Each edits the buffer at a time when the server does not have it open.
@@ -30,12 +30,6 @@ DETACHED = {
         {EDIT}
     """,
 }
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    with recording() as running:
-        yield running
 
 
 @pytest.fixture(scope="module", params=VERSIONS)

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.editors.nvim_editor import VERSIONS, neovim, plugin
-from tests.workspace.endpoint import recording
 
+pytestmark = pytest.mark.slow
 # A file, what its first line is to become, and that line after each accepted word.
 CASES = {
     "end tag": (
@@ -62,12 +62,6 @@ REST = """
     return offer and { steps = require("fim-lsp.offer").insertions(offer)[0] == "" }
 """
 each_case = pytest.mark.parametrize("case", CASES)
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    with recording() as running:
-        yield running
 
 
 @pytest.fixture(scope="module", params=VERSIONS)

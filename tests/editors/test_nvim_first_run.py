@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 from tests.editors.nvim_editor import ROOT, STARTER, VERSIONS, neovim, other_plugin, plugin
-from tests.editors.nvim_snippets import paints
+from tests.editors.snippets import paints
 from tests.engine.remote.servers import llama_server
 
+pytestmark = pytest.mark.slow
 PACK = "vim.pack.add({{ '{url}' }}, {{ confirm = false }}) require('fim-lsp').setup({options})"
 LAZY = """
 require("lazy").setup({{ {{ url = "{url}", opts = {options} }} }})

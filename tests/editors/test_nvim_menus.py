@@ -4,8 +4,9 @@ import psutil
 import pytest
 
 from tests.editors.nvim_editor import FIRST_STARTER, VERSIONS, neovim, other_plugin, plugin
-from tests.editors.nvim_snippets import getters, icons, loads, paints
+from tests.editors.snippets import getters, icons, loads, paints
 
+pytestmark = pytest.mark.slow
 # Each has a second source, which offers "pancake", and Tab to walk the menu.
 BLINK = """
 package.loaded.other = { new = function() return { get_completions = function(_, _, answer)

@@ -5,9 +5,10 @@ import os
 import pytest
 
 from tests.editors.nvim_editor import FIRST_STARTER, VERSIONS, neovim, plugin
-from tests.editors.nvim_snippets import getters, icons, loads, paints
+from tests.editors.snippets import getters, icons, loads, paints
 from tests.lsp.client import engines
 
+pytestmark = pytest.mark.slow
 WHOLE = "white_paint = palette.lookup(white_name)"
 PAIRS = "vim.keymap.set('i', '(', '()<Left>', { buffer = true })"
 
@@ -21,12 +22,9 @@ def editor(request, starter, tmp_path_factory):
 
 
 @pytest.fixture
-def offered(editor):
-    editor.open(paints("white_paint = ▮"))
-    editor.keys("pa")
-    editor.see("lette.lookup(white_name)")
-    editor.ready()
-    return editor
+def offered(offered):
+    offered.ready()
+    return offered
 
 
 def test_accepting_is_one_undo_step_of_its_own(offered):

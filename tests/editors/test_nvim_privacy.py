@@ -1,10 +1,15 @@
 """What the plugin lets through to an endpoint."""
 
+import time
+
 import pytest
 
+from fim_lsp.suggest.idle import PAUSE_SECONDS
 from tests.context.test_project import write
 from tests.editors.nvim_editor import VERSIONS, neovim, plugin
 from tests.workspace.endpoint import recording
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -19,7 +24,6 @@ def test_a_switched_off_buffer_is_no_context(version, tmp_path):
     ):
 
         def sent_for(word):
-            endpoint.taken()
             editor.keys(f"<Esc>Go{word} = <M-\\>")
             editor.wait(lambda: any(prompt.endswith(f"{word} =") for prompt in endpoint.prompts))
             editor.wait(lambda: not editor.lua("return require('fim-lsp.request').is_pending()"))
@@ -29,6 +33,7 @@ def test_a_switched_off_buffer_is_no_context(version, tmp_path):
         editor.wait(lambda: editor.status.startswith("fim recorder"))
         editor.command("edit a.py")
         editor.wait(lambda: editor.lua("return #vim.lsp.get_clients({ bufnr = 0 })"))
+        time.sleep(2 * PAUSE_SECONDS)  # Reading ahead would have begun by now.
         assert not endpoint.prompts
         assert "canary" in sent_for("first")
         editor.lua("vim.b[vim.fn.bufnr('b.py')].fim_lsp = false")

@@ -2,32 +2,18 @@
 
 import pytest
 
-from tests.editors.nvim_editor import ROOT, neovim
-from tests.editors.nvim_snippets import icons, loads, paints
+from tests.editors.nvim_editor import ROOT, STOCK, neovim
+from tests.editors.snippets import icons, loads, paints
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def editor(starter, tmp_path_factory):
-    config = """
-        -- Neither a busy machine nor a moment's doubt may cut a suggestion short.
-        vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000, eagerness = 1 } })
-        vim.api.nvim_create_autocmd("LspProgress", {
-          pattern = "end",
-          callback = function() vim.g.loaded = true end,
-        })
-    """ + (ROOT / "editors/nvim/stock.lua").read_text()
-    with neovim("0.12", tmp_path_factory.mktemp("stock"), config) as editor:
+    with neovim("0.12", tmp_path_factory.mktemp("stock"), STOCK) as editor:
         editor.open("▮\n")
         editor.wait(lambda: editor.lua("return vim.g.loaded"))
         yield editor
-
-
-@pytest.fixture
-def offered(editor):
-    editor.open(paints("white_paint = ▮"))
-    editor.keys("pa")
-    editor.see("lette.lookup(white_name)")
-    return editor
 
 
 def test_types_sees_and_accepts(offered):

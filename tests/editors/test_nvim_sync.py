@@ -2,16 +2,10 @@
 
 import pytest
 
-from tests.editors.nvim_editor import ROOT, VERSIONS, neovim, plugin
-from tests.editors.nvim_snippets import paints
+from tests.editors.nvim_editor import STOCK, VERSIONS, neovim, plugin
+from tests.editors.snippets import paints
 
-STOCK = """
-    vim.lsp.config("fim-lsp", { init_options = { latency_ms = 10000, eagerness = 1 } })
-    vim.api.nvim_create_autocmd("LspProgress", {
-      pattern = "end",
-      callback = function() vim.g.loaded = true end,
-    })
-""" + (ROOT / "editors/nvim/stock.lua").read_text()
+pytestmark = pytest.mark.slow
 GHOST = "lette.lookup(white_name)"
 
 

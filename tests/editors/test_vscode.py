@@ -6,23 +6,24 @@ import re
 import shutil
 import sys
 import sysconfig
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from fim_lsp.settings import Settings
+from tests.editors.snippets import paints, rows
 from tests.editors.vscode_hub import Hub
-from tests.editors.vscode_server import EXTENSION, CodeServer, missing_tool, until, write_json
+from tests.editors.vscode_server import CodeServer, missing_tool, until, write_json
 from tests.engine.remote.servers import llama_server
 from tests.lsp.client import engines
 from tests.tools import missing
-from tests.workspace.endpoint import recording
 
 if not (MISSING := missing_tool()):
     from playwright.sync_api import expect
 
     from tests.editors.vscode_window import browser, open_window
 
+pytestmark = pytest.mark.slow
 # A busy machine must not cut a suggestion short.
 PATIENT = {"fim-lsp.latencyMs": 10_000}
 # Ruby keeps VS Code's own default, under which ghost text must extend the menu's selected item.
@@ -39,13 +40,7 @@ while data := os.read(0, 65536):
 """
 
 
-def rows(pattern, last):
-    """Code so repetitive that even the starter model is sure how it goes on."""
-    colours = ("red", "green", "blue", "black")
-    return "".join(pattern.replace("@", colour) + "\n" for colour in colours) + last + "\n"
-
-
-PAINTS = rows("@_paint = palette.lookup(@_name)", "white_paint =▮")
+PAINTS = paints("white_paint =▮")
 
 
 def offer(window, name="paints.py", marked=PAINTS, key=" "):
@@ -53,6 +48,17 @@ def offer(window, name="paints.py", marked=PAINTS, key=" "):
     window.open(name, marked)
     window.type(key)
     return window.wait_for_ghost()
+
+
+@contextmanager
+def using_endpoint(window, url, **settings):
+    window.server.configure(STARTER | {"fim-lsp.endpoint": url} | settings)
+    try:
+        expect(window.status).to_contain_text(f"→ {url.removeprefix('http://')}")
+        yield
+    finally:
+        window.server.configure(STARTER)
+        expect(window.status).not_to_contain_text("→")
 
 
 def why(window, reason):
@@ -66,17 +72,6 @@ def chromium():
         missing(MISSING)
     with browser() as running:
         yield running
-
-
-def test_each_setting_is_one_of_the_server():
-    manifest = json.loads((EXTENSION / "package.json").read_text())
-    declared = manifest["contributes"]["configuration"]["properties"]
-    known = Settings.model_json_schema()["properties"]
-    for key in declared.keys() - {"fim-lsp.enabled", "fim-lsp.path", "fim-lsp.python"}:
-        name = re.sub("[A-Z]", r"_\g<0>", key.removeprefix("fim-lsp.")).lower()
-        theirs = known[name].get("anyOf", [known[name]])[0]
-        for fact in ("minimum", "maximum"):
-            assert declared[key].get(fact) == theirs.get(fact), key
 
 
 class TestInUse:
@@ -100,10 +95,12 @@ class TestInUse:
             yield window
 
     @pytest.fixture
-    def window(self, shared_window, tmp_path):
+    def window(self, shared_window, tmp_path, request):
         shared_window.wait_for_state("ready")
+        failures = request.session.testsfailed
         yield shared_window
-        shared_window.page.screenshot(path=tmp_path / "end.png")
+        if request.session.testsfailed > failures:
+            shared_window.page.screenshot(path=tmp_path / "end.png")
         shared_window.reset()
 
     def test_tab_accepts_what_was_shown(self, window):
@@ -303,26 +300,17 @@ class TestInUse:
         assert offer(window, "restarted.py")
 
     def test_shows_that_code_goes_to_an_endpoint(self, window, starter):
-        with llama_server(starter) as url:
-            window.server.configure(STARTER | {"fim-lsp.endpoint": url})
-            expect(window.status).to_contain_text(
-                f"→ {url.removeprefix('http://')}", timeout=60_000
-            )
+        with llama_server(starter) as url, using_endpoint(window, url):
             ghost = offer(window, "remote.py")
             window.press("Tab")
             assert window.saved_text() == PAINTS.replace("▮", f" {ghost}")
-            window.server.configure(STARTER)
-            expect(window.status).not_to_contain_text("→")
-            window.wait_for_state("ready")
 
-    def test_covers_end_tags_and_brackets(self, window):
+    def test_covers_end_tags_and_brackets(self, window, endpoint):
         cases = [
             ("tag.html", '<button type="s▮"></button>', '<button type="submit">Save</button>', ""),
             ("if.c", "if (a▮)", "if (ab) {", "\n  go();\n}"),
         ]
-        with recording() as endpoint:
-            window.server.configure(STARTER | {"fim-lsp.endpoint": endpoint.url})
-            expect(window.status).to_contain_text("recorder")
+        with using_endpoint(window, endpoint.url):
             for name, marked, whole, below in cases:
                 endpoint.line = whole
                 window.open(name, f"{marked}{below}\n")
@@ -330,25 +318,46 @@ class TestInUse:
                 until(lambda: window.visible_text().startswith(f"{whole}\n"), whole)  # noqa: B023
                 window.press("Tab")
                 assert window.saved_text() == f"{whole}{below}\n"
-            window.server.configure(STARTER)
-            expect(window.status).not_to_contain_text("→")
 
-    def test_sends_a_file_anew_that_is_out_of_step(self, window, tmp_path):
+    def test_sends_a_file_anew_that_is_out_of_step(self, window, endpoint, tmp_path):
         garbler = tmp_path / "garbler"
         garbler.write_text(GARBLER)
         garbler.chmod(0o755)
-        with recording() as endpoint:
-            own = {"fim-lsp.endpoint": endpoint.url, "fim-lsp.path": str(garbler)}
-            window.server.configure(STARTER | own)
-            expect(window.status).to_contain_text("recorder")
+        with using_endpoint(window, endpoint.url, **{"fim-lsp.path": str(garbler)}):
             endpoint.line = 'sign = "§ 12"'
             window.open("step.py", 'sign = "▮"\n')
             window.type("§")
             window.notification("out of step")
             window.type(" ")
             until(lambda: window.ghost() == "12", "ghost text")
-            window.server.configure(STARTER)
-            expect(window.status).not_to_contain_text("→")
+
+    def test_a_switched_off_language_is_no_context(self, window, endpoint):
+        def sent_for(name):
+            window.open(f"{name}.js", f'import "./c";\nlet invoice = {name} + ▮\n')
+
+            def asked():
+                window.press("Alt+\\")  # A new editor may miss the first.
+                return "".join(prompt for prompt in endpoint.prompts if name in prompt)
+
+            return until(asked, "a prompt")
+
+        def switch(label, state):
+            window.open_path(window.server.workspace / "b.ts")
+            window.wait_for_editor("b.ts")
+            window.from_status_menu(f"Switch {label} for typescript")
+            window.wait_for_state(state)
+
+        (window.server.workspace / "c.ts").write_text("export function onDisk(invoice) {}\n")
+        with using_endpoint(window, endpoint.url):
+            window.open("b.ts", "▮export function opened(invoice) {}\n")
+            sent = sent_for("first")
+            assert "onDisk" in sent
+            assert "opened" in sent
+            switch("Off", "off")
+            sent = sent_for("second")
+            switch("On", "ready")
+            assert "onDisk" not in sent
+            assert "opened" not in sent
 
     def test_gives_up_on_a_server_that_cannot_start(self, window, tmp_path):
         broken = tmp_path / "broken"

@@ -51,7 +51,7 @@ def test_twins_give_the_same_prompt_and_get_their_own_line_ends(client):
     assert crlf == lf.replace("\n", "\r\n")
 
 
-@pytest.mark.parametrize("trigger", [INVOKED, AUTOMATIC])
+@pytest.mark.parametrize("trigger", [pytest.param(INVOKED, marks=pytest.mark.slow), AUTOMATIC])
 @pytest.mark.parametrize(
     ("marked", "language", "at"),
     [

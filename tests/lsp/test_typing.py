@@ -24,6 +24,7 @@ def press(client, typed, row=1005):
     return items, explained["reason"], explained["timings"]
 
 
+@pytest.mark.slow
 def test_a_miss_evaluates_a_few_tokens(client):
     press(client, "▮")
     client.idle()
@@ -43,6 +44,7 @@ def test_following_the_suggestion_evaluates_nothing(client):
         assert timings["prompt_evaluated"] == timings["answer_evaluated"] == 0
 
 
+@pytest.mark.slow
 def test_a_resting_cursor_warms_its_place(client):
     cursor = client.show("\n".join([*LINES[:305], "    ▮", *LINES[305:]]))
     client.notify("fim/cursor", {"textDocument": {"uri": "untitled:a"}, "position": cursor})

@@ -16,7 +16,7 @@ from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.workspace.files import read_document
 from tests.context.test_project import context, write
 from tests.suggest.scripted import Scripted, ask, snapshot
-from tests.workspace.fakes import PASSWORD, PEM, PEM_LINES, leaked
+from tests.text.fakes import PASSWORD, PEM, PEM_LINES, leaked
 
 CANARY = "def canary(invoice): return invoice.total + canary_tax\n"
 
@@ -28,11 +28,9 @@ def scene(tmp_path, monkeypatch):
     write(tmp_path, {"b.py": CANARY})
     documents, engine = [read_document(tmp_path / "b.py")], Scripted("canary(invoice)")
 
-    async def run(steps):
-        suggester, outcome = (
-            Suggester(engine, Settings(), Project([tmp_path], documents.copy)),
-            None,
-        )
+    async def run(steps, nested):
+        project = Project([tmp_path.parent if nested else tmp_path], documents.copy)
+        suggester, outcome = Suggester(engine, Settings(), project), None
         for step in steps:
             if step == "idle":
                 await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}))
@@ -43,7 +41,7 @@ def scene(tmp_path, monkeypatch):
                 step(documents)
         return outcome, repr(engine.tasks)
 
-    return lambda *steps: asyncio.run(run(steps))
+    return lambda *steps, nested=False: asyncio.run(run(steps, nested))
 
 
 def listing(root, text):
@@ -82,26 +80,45 @@ def test_drafts_pass_the_gate(scene, tmp_path):
     assert "canary_tax" not in scene(listing(tmp_path, "b.py"), "x = invoice.total▮")[1]
 
 
-def test_a_key_asks_the_disk_about_each_folder_a_few_times(scene, tmp_path, monkeypatch):
-    asked = []
+@pytest.fixture
+def disk_calls(monkeypatch):
+    """A step that starts to record the calls of stat and lstat. Its `calls` lists them."""
 
-    def count(_):
-        for name in ("stat", "lstat"):
-            real = getattr(os, name)
-            monkeypatch.setattr(
-                os, name, lambda *a, real=real, **k: asked.append(a) or real(*a, **k)
-            )
+    def record(_):
+        for real in (os.stat, os.lstat):
 
-    assert "canary_tax" in scene("invoice = ▮", "idle", count, "invoice = 1 + ▮")[1]
-    assert 0 < len(asked) <= 12 * len(tmp_path.parts)
+            def recorded(path, real=real, **options):
+                record.calls.append((real.__name__, str(path)))
+                return real(path, **options)
+
+            monkeypatch.setattr(os, real.__name__, recorded)
+
+    record.calls = []
+    return record
+
+
+def test_a_key_asks_the_disk_about_each_folder_a_few_times(scene, tmp_path, disk_calls):
+    assert "canary_tax" in scene("invoice = ▮", "idle", disk_calls, "invoice = 1 + ▮")[1]
+    assert 0 < len(disk_calls.calls) <= 12 * len(tmp_path.parts)
+
+
+def test_a_typed_through_key_asks_the_disk_nothing_twice(scene, tmp_path, disk_calls):
+    steps = ("invoice = ▮", "idle", "invoice = 1 + ▮", "idle", disk_calls, "invoice = 1 + c▮")
+    assert scene(*steps, nested=True)[0].reason == "typed-through"
+    assert ("lstat", str(tmp_path / "b.py")) in disk_calls.calls
+    assert len(disk_calls.calls) == len(set(disk_calls.calls))
 
 
 def test_a_passage_that_was_cut_from_its_secrets_name_is_left_out(tmp_path):
-    write(tmp_path, {"b.py": f'KEY = """{PEM}"""\n'})
-    other = replace(read_document(tmp_path / "b.py"), edited_at=1000)
-    engine, shot = Scripted(""), snapshot("x = ▮", tmp_path / "a.py", invoked=True)
-    ask(engine, shot, project=Project([tmp_path], lambda: [other]))
-    assert not leaked("".join(PEM_LINES), repr(engine.tasks))
+    def leaks(text):
+        write(tmp_path, {"b.py": f'KEY = """{text}"""\n'})
+        other = replace(read_document(tmp_path / "b.py"), edited_at=1000)
+        engine, shot = Scripted(""), snapshot("x = ▮", tmp_path / "a.py", invoked=True)
+        ask(engine, shot, project=Project([tmp_path], lambda: [other]))
+        return leaked("".join(PEM_LINES), repr(engine.tasks))
+
+    assert leaks("\n".join(PEM_LINES))  # Without their header, the lines are ordinary text.
+    assert not leaks(PEM)
 
 
 def test_a_local_model_reads_the_edited_file_as_it_is(tmp_path):

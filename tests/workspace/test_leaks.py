@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 import pytest
 
-from fim_lsp.suggest.suggester import PAUSE_SECONDS
+from fim_lsp.suggest.idle import PAUSE_SECONDS
 from fim_lsp.text.masks import MASK
 from tests.context.test_project import write
 from tests.lsp.client import AUTOMATIC, INVOKED, Client, until
+from tests.text.fakes import GITHUB, PASSWORD, PEM, PEM_LINES, leaked
 from tests.workspace.endpoint import recording
-from tests.workspace.fakes import GITHUB, PASSWORD, PEM, PEM_LINES, leaked
 
 CANARY = "def canary(invoice): return invoice.total\n"
 FILLER = "".join(f"v{row} = f({row})\n" for row in range(3000))
@@ -264,14 +264,26 @@ def test_context_that_is_withdrawn_is_gone_from_the_next_prompt(
         client.show(source, (root / "b.ts").as_uri(), "typescript")
     start = f'import * as b from "./b";\nimport * as c from "./c";\ninvoice{next(numbers)} = '
     assert "canary" in client.prompt(start + "▮", INVOKED, uri, "javascript")
+    assert "canary" in endpoint.taken()
     WITHDRAWALS[how](client, root)
     assert "canary" not in client.call("fim/lastPrompt")["prompt"]
-    endpoint.taken()
     client.complete(start + "1 + ▮", AUTOMATIC, uri, "javascript")
     client.complete(start + "1 + 2 + ▮", INVOKED, uri, "javascript")
     sent = endpoint.taken()
     assert "canary" not in sent
     assert ("visible" in sent) == (how != "project_context")
+
+
+def test_a_document_that_is_out_of_step_is_no_context(running, tmp_path):
+    root, uri = tmp_path.as_uri(), (tmp_path / "b.py").as_uri()
+    with Client("--endpoint", running[1].url, rootUri=root) as client:
+        client.show(CANARY, uri)
+        assert "canary" in client.prompt("invoice = ▮", uri=f"{root}/a.py")
+        client.notify("textDocument/didChange", {"textDocument": {"uri": uri}})
+        prompt = client.prompt("invoice = 1 + ▮", uri=f"{root}/a.py")
+    running[1].taken()
+    assert "invoice = 1 +" in prompt
+    assert "canary" not in prompt
 
 
 def test_a_language_that_the_editor_switched_off_is_not_read_from_disk(client, root):
