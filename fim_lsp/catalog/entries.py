@@ -74,7 +74,8 @@ def expected_path(model: str | None) -> Path:
         if not model and not entry.path.exists():
             raise UserError(
                 f"The default model, {DEFAULT}, is not installed. Run `fim-lsp models pull` "
-                f"({entry.gigabytes} GB), then restart fim-lsp."
+                f"({entry.gigabytes} GB), then restart fim-lsp.",
+                code="no-model",
             )
         return entry.path
     path = Path(model or "").expanduser()

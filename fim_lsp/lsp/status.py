@@ -1,6 +1,7 @@
 """Tells the editor how the engine is doing: by standard messages, and by `fim/status`."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import asdict
 from uuid import uuid4
 
@@ -15,8 +16,8 @@ log = logging.getLogger("fim_lsp")
 
 
 class Status:
-    def __init__(self, server: LanguageServer) -> None:
-        self._server = server
+    def __init__(self, server: LanguageServer, failure_code: Callable[[], str | None]) -> None:
+        self._server, self._failure_code = server, failure_code
         self._token: str | None = None
         self._begun = False
         self._progress: tuple[str, int] = ("", 0)
@@ -46,7 +47,8 @@ class Status:
     def failed(self, message: str, final: bool) -> None:
         self._end()
         self.failure = message if final else None
-        self._notify("failed" if final else "loading", message=message)
+        code = self._failure_code() if final else None
+        self._notify("failed" if final else "loading", message=message, code=code)
         self.show_once(message)
 
     def show_once(self, message: str, kind: types.MessageType = types.MessageType.Error) -> None:

@@ -1,5 +1,7 @@
 """Every request gets an answer or a true error."""
 
+import pytest
+
 from tests.lsp.client import AUTOMATIC, CANCELLED, INVOKED, WAIT, Client, until
 
 ADD = "def add(a, b):\n    retu▮\n"
@@ -74,3 +76,12 @@ def test_a_menu_and_ghost_text_do_not_cancel_each_other(starter):
         stale = menu(cold + "▮")
         client.complete(ADD)
         assert code_of(stale) == CANCELLED
+
+
+@pytest.mark.parametrize(("arguments", "code"), [((), "no-model"), (("--model", "a.gguf"), None)])
+def test_only_a_missing_default_model_has_the_code_for_it(tmp_path, arguments, code):
+    with Client(*arguments, env={"FIM_LSP_MODELS": tmp_path}) as client:
+        until(lambda: client.state() == "failed")
+        status = client.heard("fim/status")[-1]
+        assert status["code"] == code
+        assert client.messages() == [f"fim-lsp: {status['message']}"]

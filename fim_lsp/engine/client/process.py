@@ -14,7 +14,7 @@ from fim_lsp.engine.client.launch import Died, Launch
 from fim_lsp.engine.interface import Answer, EngineOptions, Lane, ModelInfo, Request
 from fim_lsp.engine.ipc.messages import Cancel, Order, Report, dump, load
 from fim_lsp.engine.ipc.tracebacks import summary
-from fim_lsp.errors import UserError
+from fim_lsp.errors import ErrorCode, UserError
 
 # So many deaths within the time end the restarts. An engine that gave many answers clears them.
 MAX_DEATHS = 3
@@ -43,6 +43,7 @@ class EngineProcess:
         self.epoch = 0
         self._options, self._watcher, self._shared = options, watcher, shared
         self._failure: str | None = None
+        self.failure_code: ErrorCode | None = None
         self._retry_at = 0.0
         self._retry_seconds = FIRST_ENDPOINT_RETRY_SECONDS if options.endpoint else RETRY_SECONDS
         self._deaths: deque[float] = deque(maxlen=MAX_DEATHS)
@@ -129,6 +130,7 @@ class EngineProcess:
                 again = await self._live(restart=False)
         except Exception as error:  # Whatever it is, nobody may be left waiting.
             self.info, self._failure = None, _explain(error)
+            self.failure_code = error.code if isinstance(error, UserError) else None
             self._retry_at = time.monotonic() + self._retry_seconds
             self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
             self._deliver(Report(error=self._failure))
