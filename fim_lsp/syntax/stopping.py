@@ -91,7 +91,8 @@ class StopCondition:
             if owes:
                 outside = depth(following) < min(level, self.indent) and following.strip().isalpha()
             elif self.kind == "block":
-                outside = depth(following) < self.indent and not needs_more
+                opens = needs_more or following.lstrip().startswith("{")
+                outside = depth(following) < self.indent and not opens
             elif outside := depth(following) <= level:
                 # A line further left belongs only if the cursor's was the indented end of a header.
                 near = depth(following) == level or following.lstrip().startswith(("{", ">"))

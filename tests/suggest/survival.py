@@ -16,7 +16,7 @@ from tests.suggest.scripted import Scripted, accepted, ask, snapshot
 MAX_REST_CHARS = 500
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = ('"', "'", "`")
-_MARK = re.compile(r"""\\.|[()\[\]{}"`]|(?<!\w)'|'(?!\w)|(?<=\b[rbfu])'""")
+_MARK = re.compile(r"""\\.|[()\[\]{}"`]|(?<!\w)'|'(?!\w)|(?<=\b[rbfux])'""")
 _ANGLES = re.compile(r"(type|template)_(argument|parameter)|(start|end)_tag|jsx_(open|clos|self)")
 _STATEMENT = re.compile(
     r"(statement|declaration|definition|(?<!list)_item|pair|rule_set|code_block|comment|command"

@@ -64,6 +64,8 @@ def end_at_line_break(answer: Candidate, context: CursorContext) -> Candidate:
 
 def stop_at_scope(answer: Candidate, context: CursorContext) -> Candidate:
     """An answer may not leave the cursor's scope, or run into a repeat of the next line."""
+    if context.language is not context.document.language:  # An end tag ends a page's script.
+        answer = replace(answer, text=re.split("(?i)</(?:script|style)", answer.text)[0])
     reached = context.stop_condition("block").end(answer.text + "\n")
     if not reached or reached[0] >= len(answer.text):
         return answer
