@@ -7,6 +7,7 @@ import pytest
 
 from tests.editors.nvim_editor import ROOT, STARTER, VERSIONS, neovim, other_plugin, plugin
 from tests.editors.snippets import paints
+from tests.editors.translator import TRANSLATION, translated_server
 from tests.engine.remote.servers import llama_server
 
 pytestmark = pytest.mark.slow
@@ -76,6 +77,18 @@ def test_without_setup_or_a_model_it_leads_to_the_picker(starter, tmp_path, vers
         assert "recommended" in editor.wait(lambda: editor.lua("return vim.g.choices"))[0]
         completes(editor)
     assert (tmp_path / "DATA/nvim/fim-lsp/model").read_text() == "starter\n"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_missing_model_is_known_by_its_code(tmp_path, version):
+    options = f"{{ cmd = {{ '{translated_server(tmp_path)}' }} }}"
+    with neovim(version, tmp_path, plugin(options)) as editor:
+        editor.open("▮\n")
+        editor.wait(lambda: "Run :FimLsp model" in editor.messages)
+        editor.command("FimLsp log")
+        assert TRANSLATION not in editor.text
+        editor.command("silent checkhealth fim-lsp")
+        editor.wait(lambda: "ERROR No model is installed yet" in editor.text)
 
 
 @pytest.mark.parametrize("version", VERSIONS)

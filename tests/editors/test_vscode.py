@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.editors.snippets import paints, rows
+from tests.editors.translator import TRANSLATION, translated_server
 from tests.editors.vscode_hub import Hub
 from tests.editors.vscode_server import CodeServer, missing_tool, until, write_json
 from tests.engine.remote.servers import llama_server
@@ -358,6 +359,14 @@ class TestInUse:
             switch("On", "ready")
             assert "onDisk" not in sent
             assert "opened" not in sent
+
+    def test_a_missing_model_is_known_by_its_code(self, window, tmp_path):
+        window.server.configure({"fim-lsp.path": str(translated_server(tmp_path))})
+        window.wait_for_state("needs a model")
+        window.notification("fits this machine")
+        expect(window.page.locator(".notification-toast", has_text=TRANSLATION)).to_have_count(0)
+        window.server.configure(STARTER)
+        window.wait_for_state("ready")
 
     def test_gives_up_on_a_server_that_cannot_start(self, window, tmp_path):
         broken = tmp_path / "broken"

@@ -16,7 +16,7 @@ export interface Model {
 export type ServerStatus =
   | { state: "loading"; message: string; percent?: number }
   | { state: "ready"; model: Model }
-  | { state: "failed"; message: string };
+  | { state: "failed"; message: string; code?: "no-model" | null };
 
 export const STATUS = new NotificationType<ServerStatus>("fim/status");
 export const CURSOR = new NotificationType<TextDocumentPositionParams>("fim/cursor");
@@ -27,8 +27,3 @@ export const SWITCHED_OFF = new NotificationType<{ uris: string[]; languages: st
 export const EXPLAIN = new RequestType<object, { message: string }, void>("fim/explain");
 export const RESTART = new RequestType<object, null, void>("fim/restart");
 export const LAST_PROMPT = new RequestType<object, { prompt: string }, void>("fim/lastPrompt");
-
-/** The failure of a first run, which calls for an offer and not for an error. */
-export function lacksModel(message: string): boolean {
-  return /The default model\b.* is not installed/.test(message);
-}

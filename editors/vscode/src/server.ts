@@ -10,7 +10,7 @@ import { Connection } from "./connection";
 import type { Installer } from "./installer";
 import { notify } from "./notify";
 import { findProgram } from "./programs";
-import { lacksModel, RESTART, type ServerStatus, STATUS } from "./protocol";
+import { RESTART, type ServerStatus, STATUS } from "./protocol";
 import { engineSettings, userText } from "./settings";
 
 // The server is not restarted after this many crashes within this time.
@@ -89,13 +89,17 @@ export class Server {
     this.connection = connection;
     // A connection that was replaced may still deliver messages, which are ignored.
     const current = () => this.connection === connection;
+    // A missing model leads to an offer, so its `window/showMessage` is not shown as an error.
+    let suppressed: string | undefined;
     connection.client.onNotification(STATUS, (status) => {
       if (!current()) return;
-      const firstRun = status.state === "failed" && lacksModel(status.message);
+      const firstRun = status.state === "failed" && status.code === "no-model";
+      if (firstRun) suppressed = status.message;
       this.report(firstRun ? { state: "no-model", message: "No model is installed." } : status);
     });
     connection.client.onNotification(ShowMessageNotification.type, ({ message }) => {
-      if (current() && !lacksModel(message)) this.showError(message.replace(/^fim-lsp: /, ""));
+      const text = message.replace(/^fim-lsp: /, "");
+      if (current() && text !== suppressed) this.showError(text);
     });
     void connection.ended.then(
       (cause) => current() && this.recover(cause, connection.lastStderrLine),

@@ -15,6 +15,8 @@ local client_id
 local last_id, crashed = 0, false
 local restarts, last_exit = 0, 0
 local restart_engine = false
+-- The server's message that NO_MODEL replaces. It is sent again as `window/showMessage`.
+local replaced
 
 function M.client()
   return client_id and vim.lsp.get_client_by_id(client_id)
@@ -36,15 +38,13 @@ local function fail(message)
   notify.warn(message)
 end
 
---- The server's cure is a shell command; here the picker is closer to hand.
-local function reword(message)
-  return message:find("The default model, .* is not installed") and NO_MODEL or message
-end
-
 local HANDLERS = {
   ["fim/status"] = function(_, report, context)
+    if report.code == "no-model" then
+      -- The server advises a shell command, but here the picker is easier.
+      replaced, report.message = report.message, NO_MODEL
+    end
     if context.client_id == client_id then
-      report.message = report.message and reword(report.message)
       status.update({ server = report })
       if report.state == "ready" then
         require("fim-lsp.suggestion").retry()
@@ -55,7 +55,7 @@ local HANDLERS = {
     require("fim-lsp.changes").send_whole(params.uri)
   end,
   ["window/showMessage"] = function(_, params)
-    notify.warn(reword(params.message))
+    notify.warn(replaced and vim.endswith(params.message, replaced) and NO_MODEL or params.message)
   end,
 }
 
