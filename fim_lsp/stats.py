@@ -29,7 +29,19 @@ class Tally(BaseModel):
         self.accepted += other.accepted
         self.accepted_characters += other.accepted_characters
 
-    def wait_percentile(self, share: float) -> int:
+    def figures(self) -> dict[str, int]:
+        offered = self.reasons["offered"]
+        return {
+            "requests": self.reasons.total(),
+            "suggestions": offered,
+            "accepted": self.accepted,
+            "accepted_percent": round(100 * self.accepted / max(offered, 1)),
+            "characters_accepted": self.accepted_characters,
+            "median_wait_ms": self._wait_percentile(0.5),
+            "p95_wait_ms": self._wait_percentile(0.95),
+        }
+
+    def _wait_percentile(self, share: float) -> int:
         left = share * self.waits.total()
         return next((ms for ms in sorted(self.waits) if (left := left - self.waits[ms]) <= 0), 0)
 

@@ -68,10 +68,9 @@ def _build(info: ModelInfo) -> Iterator[Finding]:
 def _gpu(info: ModelInfo | None, settings: Settings) -> Finding:
     built, wanted = ", ".join(built_backends()), gpu_backend()
     if wanted and not built:
+        cause = "There seems to be a GPU that the build cannot use."
         cure = f"Set CMAKE_ARGS=-DGGML_{wanted}=ON, and run `{REBUILD}`."
-        return Finding(
-            "warning", "GPU", f"There seems to be a GPU that the build cannot use. {cure}"
-        )
+        return Finding("warning", "GPU", f"{cause} {cure}")
     if info and (notice := info.notice.removeprefix(info.model_notice).strip()):
         return Finding("warning", "GPU", notice)
     if built and info and not info.gpu and settings.gpu_layers != 0:

@@ -25,16 +25,7 @@ SAMPLING = {
     "top_p": 0.9,
     "cache_prompt": True,
 }
-FLAGS = (
-    "--batch-size",
-    "1024",
-    "--ubatch-size",
-    "1024",
-    "--ctx-size",
-    "8192",
-    "--cache-reuse",
-    "256",
-)
+FLAGS = "--batch-size 1024 --ubatch-size 1024 --ctx-size 8192 --cache-reuse 256"
 TIMEOUT_SECONDS = 300
 # Code goes to the named server, and to no proxy.
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -91,8 +82,8 @@ async def open_peer(server: str, settings: Settings, progress: Progress) -> Asyn
     model, threads = locate(settings.model, progress), settings.threads
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [server, "--model", str(model), "--host", "127.0.0.1", "--port", str(port), *FLAGS]
-    command += ["--threads", str(threads)] if threads else []
+    command = [server, "--model", str(model), "--host", "127.0.0.1", "--port", str(port)]
+    command += FLAGS.split() + (["--threads", str(threads)] if threads else [])
     peer = Peer(f"http://127.0.0.1:{port}")
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:

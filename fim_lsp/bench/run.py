@@ -38,26 +38,26 @@ def source_files(path: Path, root: Path) -> list[Path]:
     return list(islice(own, MAX_FILES))
 
 
-def stretches_without_secrets(files: list[Path], sites: int, seed: int) -> list[Stretch]:
+def stretches_without_secrets(files: list[Path], count: int, seed: int) -> list[Stretch]:
     """The peer is sent the text as it is, with no masks."""
     while True:
-        stretches = choose_stretches(files, sites, seed)
-        documents = {one.document for one in stretches}
+        sites = choose_stretches(files, count, seed)
+        documents = {one.document for one in sites}
         secret = {one.path for one in documents if holds_secret(one.text, one.language)}
         if not secret:
-            return stretches
+            return sites
         if not (files := [file for file in files if file not in secret]):
             raise UserError("That code seems to hold a key or a password. Choose other code.")
 
 
 async def run_bench(
-    path: Path, settings: Settings, peer: str | None, sites: int, seed: int, progress: Progress
+    path: Path, settings: Settings, peer: str | None, count: int, seed: int, progress: Progress
 ) -> dict[str, Result]:
     path = Path(os.path.abspath(path))
     root = find_root(path / "_" if path.is_dir() else path)
     choose = stretches_without_secrets if peer else choose_stretches
-    stretches = choose(source_files(path, root), sites, seed)
-    if not stretches:
+    sites = choose(source_files(path, root), count, seed)
+    if not sites:
         raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")
     if peer:
         check_peer(peer)
@@ -65,10 +65,8 @@ async def run_bench(
     if not settings.endpoint:
         settings = settings.model_copy(update={"model": str(locate(settings.model, progress))})
     async with open_editor(settings, root) as editor:
-        results = {"fim-lsp": await retype(editor, stretches, partial(progress, "fim-lsp"))}
+        results = {"fim-lsp": await retype(editor, sites, partial(progress, "fim-lsp"))}
     if peer:
         async with open_peer(peer, settings, progress) as other:
-            results["llama-server"] = await retype(
-                other, stretches, partial(progress, "llama-server")
-            )
+            results["llama-server"] = await retype(other, sites, partial(progress, "llama-server"))
     return results

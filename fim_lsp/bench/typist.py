@@ -80,9 +80,8 @@ def choose_stretches(files: Sequence[Path], count: int, seed: int) -> list[Stret
                 raise
             continue
         plain = [_is_statement(line, document) for line in document.text.split("\n")]
-        rows = [
-            r for r in range(len(plain)) if plain[r : r + LINES_PER_SITE] == [True] * LINES_PER_SITE
-        ]
+        starts = range(len(plain) - LINES_PER_SITE + 1)
+        rows = [row for row in starts if all(plain[row : row + LINES_PER_SITE])]
         if rows:
             choices.append([Stretch(document, r) for r in rng.sample(rows, min(count, len(rows)))])
         if len(choices) == count:

@@ -9,7 +9,7 @@ import gguf
 import numpy as np
 import safetensors
 
-from fim_lsp.catalog.tensors import ARCHITECTURES, Matrix, Precision, write_tensors
+from fim_lsp.catalog.tensors import ARCHITECTURES, EMBEDDING, Matrix, Precision, write_tensors
 from fim_lsp.errors import UserError
 
 _FLOATS = {"F32": np.float32, "F16": np.float16}
@@ -63,7 +63,7 @@ class Checkpoint:
 
     def _add_vocabulary(self, out: gguf.GGUFWriter) -> None:
         # The embedding may have more rows than there are tokens.
-        rows = range(len(self.weights["model.embed_tokens.weight"]))
+        rows = range(len(self.weights[EMBEDDING]))
         kinds = dict.fromkeys(self.tokens, gguf.TokenType.NORMAL)
         kinds |= {one["id"]: gguf.TokenType.CONTROL for one in self._tokenizer["added_tokens"]}
         merges = self._tokenizer["model"]["merges"]

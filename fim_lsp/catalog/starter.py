@@ -7,13 +7,12 @@ import numpy as np
 import safetensors.numpy
 
 from fim_lsp.catalog.checkpoint import Checkpoint
-from fim_lsp.catalog.tensors import Matrix
+from fim_lsp.catalog.tensors import EMBEDDING, Matrix
 
 Weights = dict[str, Matrix]
 
 # The base has no FIM tokens, so three of its spare control tokens take the part.
 SENTINELS = {0: "<|endoftext|>", 8: "<|fim_prefix|>", 9: "<|fim_suffix|>", 10: "<|fim_middle|>"}
-EMBEDDING = "model.embed_tokens.weight"
 LORA_SCALE = 2.0
 # Each matrix of the first adapter spans the base matrices stacked in this order.
 STACKS = {

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float32]
 Precision = Literal["q8_0", "f16"]
 ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
+EMBEDDING = "model.embed_tokens.weight"
 _Q8_BLOCK = 32
 
 

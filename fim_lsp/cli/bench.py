@@ -8,7 +8,7 @@ from typing import Annotated
 import rich
 import typer
 from rich.bar import Bar
-from rich.table import Table
+from rich.table import Column, Table
 
 from fim_lsp.cli.options import Endpoint, Json, Layout, Model
 from fim_lsp.cli.progress import progress_bar
@@ -48,9 +48,8 @@ def bench(
     if as_json:
         typer.echo(json.dumps(figures))
         return
-    table = Table("", *figures, box=None, pad_edge=False)
-    for column in table.columns[1:]:
-        column.justify = "right"
+    columns = (Column(name, justify="right") for name in figures)
+    table = Table("", *columns, box=None, pad_edge=False)
     for key, label in LABELS.items():
         table.add_row(label, *(f"{one[key]:,}" for one in figures.values()))
     rich.print(table, "", _plot({name: result.waits for name, result in results.items()}))

@@ -1,29 +1,39 @@
-"""`fim-lsp eval`. Serving starts through the same program, so each command imports its own."""
+"""`fim-lsp eval`. Commands import what they need when run, so that `serve` starts quickly."""
 
 import json
-import tempfile
-from contextlib import ExitStack
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from fim_lsp.cli.evaluate_options import AnchorLines, Context, Day, Heal, Runs, Sample, Seed
 from fim_lsp.cli.options import Endpoint, Json, Layout, Model
-from fim_lsp.cli.progress import Bar, progress_bar
+from fim_lsp.cli.progress import progress_bar
 from fim_lsp.errors import UserError
-from fim_lsp.settings import Settings, load_settings
-
-if TYPE_CHECKING:
-    from fim_lsp.evaluate.prompts import Style
-    from fim_lsp.evaluate.runs import Plan
+from fim_lsp.settings import load_settings
 
 app = typer.Typer(help="Measure a model, also on your own repository.", no_args_is_help=True)
 
 CONTEXT = 8192
-# `layouts` draws its holes from so many of the latest commits.
-RECENT_COMMITS = 300
+AnchorLines = Annotated[
+    int | None, typer.Option(help="For the anchored layout: lines from the anchor to the cursor.")
+]
+Heal = Annotated[
+    bool | None,
+    typer.Option("--heal/--no-heal", help="Token healing. By default only in the anchored layout."),
+]
+Context = Annotated[
+    int, typer.Option(min=64, max=1 << 18, help="The most tokens in a row; longer ones are cut.")
+]
+Sample = Annotated[int | None, typer.Option(min=1, help="Measure so many rows, drawn by --seed.")]
+Seed = Annotated[int, typer.Option(min=0, help="For the choice of rows, and for sampling.")]
+Runs = Annotated[
+    Path | None, typer.Option(help="The folder for results; a stopped run resumes from there.")
+]
+Day = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="In UTC; that day counts."),
+]
 
 
 @app.command()
@@ -69,11 +79,13 @@ def humaneval(
     as_json: Json = False,
 ) -> None:
     """HumanEval-Infilling: fill holes in programs, and run their tests in a sandbox."""
+    from fim_lsp.cli.evaluate_output import print_run
     from fim_lsp.engine.llama.sampling import Sampling
-    from fim_lsp.evaluate.benchmarks import humaneval as benchmark
-    from fim_lsp.evaluate.benchmarks.editor import editor_path
+    from fim_lsp.evaluate.benchmarks.humaneval import run
     from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
-    from fim_lsp.evaluate.model import RawModel
+    from fim_lsp.evaluate.benchmarks.solvers import open_solver
+    from fim_lsp.evaluate.datasets.humaneval import load
+    from fim_lsp.evaluate.runs import Plan
 
     fill = fill or ("editor" if load_settings(model=model, endpoint=endpoint).endpoint else "raw")
     if fill != "raw" and (samples > 1 or temperature or heal is not None):
@@ -87,20 +99,12 @@ def humaneval(
         anchor_lines=anchor_lines,
         max_tokens=max_tokens if fill == "editor" else None,
     )
-    sandbox = Sandbox(timeout, isolated=not no_sandbox)
-    problems = benchmark.load(name, data)
-    with progress_bar() as bar, ExitStack() as stack:
-        if fill == "raw":
-            heat = temperature or (0.8 if samples > 1 else 0.0)
-            how = Sampling(samples, heat, top_p, max_tokens or min(512, context // 2))
-            raw = RawModel(settings.engine, context, bar.loading, how)
-            filler = benchmark.raw_model(raw, _style(settings, heal), how, seed)
-        elif fill == "editor":
-            filler = stack.enter_context(editor_path(settings, bar))
-        else:
-            filler = benchmark.given_middles(canonical=fill == "canonical")
-        path = benchmark.run(problems, filler, sandbox, _plan(runs, sample, seed, bar))
-    _print(path, sample, as_json)
+    temperature = temperature or (0.8 if samples > 1 else 0.0)
+    how = Sampling(samples, temperature, top_p, max_tokens or min(512, context // 2))
+    sandbox, problems = Sandbox(timeout, isolated=not no_sandbox), load(name, data)
+    with progress_bar() as bar, open_solver(fill, settings, heal, how, context, bar) as solver:
+        path = run(problems, solver, sandbox, Plan(runs, sample, seed, bar.loading))
+    print_run(path, sample, as_json)
 
 
 @app.command("real-fim")
@@ -121,15 +125,16 @@ def real_fim(
     as_json: Json = False,
 ) -> None:
     """Real-FIM-Eval: the perplexity, a character, of lines that real commits wrote."""
-    from fim_lsp.evaluate.benchmarks import real_fim as benchmark
-    from fim_lsp.evaluate.model import RawModel
+    from fim_lsp.cli.evaluate_output import print_run
+    from fim_lsp.evaluate.benchmarks.real_fim import run
+    from fim_lsp.evaluate.datasets.real_fim import load
+    from fim_lsp.evaluate.runs import Plan
 
     settings = load_settings(model=model, layout=layout, anchor_lines=anchor_lines)
-    examples = benchmark.load(data or [], split)
+    examples = load(data or [], split)
     with progress_bar() as bar:
-        raw, plan = RawModel(settings.engine, context, bar.loading), _plan(runs, sample, seed, bar)
-        (path,) = benchmark.run(examples, raw, [_style(settings, heal)], plan)
-    _print(path, sample, as_json)
+        path = run(examples, settings, heal, context, Plan(runs, sample, seed, bar.loading))
+    print_run(path, sample, as_json)
 
 
 @app.command()
@@ -146,20 +151,13 @@ def layouts(
 ) -> None:
     """Find the layout and anchor that suit your model, on lines that you typed."""
     from fim_lsp.cli.evaluate_output import print_layouts
-    from fim_lsp.evaluate.benchmarks import real_fim as benchmark
-    from fim_lsp.evaluate.benchmarks.layouts import advise, compare, styles_for
-    from fim_lsp.evaluate.model import RawModel
+    from fim_lsp.evaluate.benchmarks.layouts import run
+    from fim_lsp.evaluate.runs import Plan
 
     settings = load_settings(model=model)
-    current = _style(settings, heal=True)
-    with progress_bar() as bar, tempfile.TemporaryDirectory() as scratch:
-        raw = RawModel(settings.engine, context, bar.loading)
-        sets = [_examples(one, Path(scratch, str(i)), bar) for i, one in enumerate(sources)]
-        examples = benchmark.load(sets, None, " + ".join(one.resolve().name for one in sources))
-        styles = styles_for(raw, current)
-        paths = benchmark.run(examples, raw, styles, _plan(runs, sample, seed, bar), typing=True)
-    contenders = compare(dict(zip(styles, paths, strict=True)), current, sample)
-    print_layouts(contenders, advise(contenders, current), as_json)
+    with progress_bar() as bar:
+        paths, current = run(sources, settings, context, Plan(runs, sample, seed, bar.loading))
+    print_layouts(paths, current, sample, as_json)
 
 
 @app.command()
@@ -172,9 +170,6 @@ def build(
 ) -> None:
     """Make Real-FIM-Eval examples from a git history."""
     from fim_lsp.cli.evaluate_output import tally
-    from fim_lsp.evaluate.extras import require
-
-    require("diff_match_patch", "Building examples")
     from fim_lsp.evaluate.datasets.build import build as build_examples
 
     days = since.date() if since else date.min, until.date() if until else date.max
@@ -202,15 +197,14 @@ def left_to_right(
     as_json: Json = False,
 ) -> None:
     """The next-token loss on a folder of code, to compare before and after FIM training."""
-    from fim_lsp.evaluate.benchmarks import left_to_right as benchmark
-    from fim_lsp.evaluate.model import RawModel
+    from fim_lsp.cli.evaluate_output import print_run
+    from fim_lsp.evaluate.benchmarks.left_to_right import run
+    from fim_lsp.evaluate.runs import Plan
 
     settings = load_settings(model=model)
-    pieces = benchmark.load(folder, chars)
     with progress_bar() as bar:
-        raw = RawModel(settings.engine, context, bar.loading, needs_fim=False)
-        path = benchmark.run(pieces, raw, chars, _plan(runs, sample, seed, bar))
-    _print(path, sample, as_json)
+        path = run(folder, chars, settings, context, Plan(runs, sample, seed, bar.loading))
+    print_run(path, sample, as_json)
 
 
 @app.command()
@@ -223,54 +217,14 @@ def report(
 ) -> None:
     """Show runs side by side."""
     from fim_lsp.cli.evaluate_output import print_sections
-    from fim_lsp.evaluate.extras import require
+    from fim_lsp.evaluate.report.page import write_page
     from fim_lsp.evaluate.report.tables import read_runs, sections
     from fim_lsp.evaluate.runs import default_folder
 
     summaries = read_runs(runs or [default_folder()])
     if html:
-        require("matplotlib", "The page")
-        from fim_lsp.evaluate.report.page import write_page
-
         write_page(sections(summaries), html)
     if as_json:
         return typer.echo(json.dumps({"runs": [summary.as_json() for summary in summaries]}))
     print_sections(sections(summaries))
     return typer.echo(f"The page is {html}" if html else "For plots, add --html report.html.")
-
-
-def _examples(source: Path, scratch: Path, bar: Bar) -> Path:
-    from fim_lsp.evaluate.benchmarks.real_fim import FILES
-    from fim_lsp.evaluate.extras import require
-
-    if not source.is_dir() or any((source / file).exists() for file in FILES.values()):
-        return source
-    require("diff_match_patch", "Building examples")
-    from fim_lsp.evaluate.datasets.build import build as build_examples
-
-    build_examples(source, scratch, bar.loading, last=RECENT_COMMITS)
-    return scratch
-
-
-def _style(settings: Settings, heal: bool | None) -> "Style":
-    from fim_lsp.evaluate.prompts import Style
-
-    anchored = settings.layout == "anchored"
-    lines = settings.anchor_lines if anchored else None
-    return Style(settings.layout, anchored if heal is None else heal, lines)
-
-
-def _plan(runs: Path | None, sample: int | None, seed: int, bar: Bar) -> "Plan":
-    from fim_lsp.evaluate.runs import Plan, default_folder
-
-    return Plan(runs or default_folder(), sample, seed, bar.loading)
-
-
-def _print(path: Path, sample: int | None, as_json: bool) -> None:
-    from fim_lsp.cli.evaluate_output import print_run
-    from fim_lsp.evaluate.report.summary import summarize
-
-    summary = summarize(path, sample)
-    if not summary.figures:
-        raise UserError("Every middle is empty, so there is nothing to score. Choose other data.")
-    print_run(summary, as_json)

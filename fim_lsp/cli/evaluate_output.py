@@ -3,14 +3,17 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fim_lsp.evaluate.benchmarks.layouts import Contender
-from fim_lsp.evaluate.report.summary import Summary
+from fim_lsp.errors import UserError
+from fim_lsp.evaluate.prompts import Style
+from fim_lsp.evaluate.report.layouts import advise, compare
+from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.report.tables import Section, explain_intervals, sections, spell
 
 # A pipe has no width, and its reader wants whole lines.
@@ -39,7 +42,10 @@ def print_sections(found: Sequence[Section]) -> None:
     typer.echo(explain_intervals(figure for section in found for figure in section.figures))
 
 
-def print_run(summary: Summary, as_json: bool) -> None:
+def print_run(path: Path, sample: int | None, as_json: bool) -> None:
+    summary = summarize(path, sample)
+    if not summary.figures:
+        raise UserError("Every middle is empty, so there is nothing to score. Choose other data.")
     if as_json:
         return typer.echo(json.dumps(summary.as_json()))
     print_sections(sections([summary]))
@@ -53,7 +59,9 @@ def print_run(summary: Summary, as_json: bool) -> None:
     return typer.echo(f"Results: {summary.path}")
 
 
-def print_layouts(contenders: Sequence[Contender], advice: str, as_json: bool) -> None:
+def print_layouts(paths: dict[Style, Path], current: Style, sample: int, as_json: bool) -> None:
+    contenders = compare(paths, current, sample)
+    advice = advise(contenders, current)
     if as_json:
         runs = [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in contenders]
         return typer.echo(json.dumps({"advice": advice, "runs": runs}))

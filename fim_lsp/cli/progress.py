@@ -2,16 +2,14 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from fim_lsp.engine.interface import ModelInfo
 
-T = TypeVar("T")
 LOG_SECONDS = 30
 
 
@@ -32,11 +30,6 @@ class Bar:
         if self._progress.disable and time.monotonic() > self._logged_at + LOG_SECONDS:
             self._logged_at = time.monotonic()
             print(f"{step} ({done:.0%})", file=sys.stderr)
-
-    def track(self, step: str, items: Sequence[T]) -> Iterator[T]:
-        for done, item in enumerate(items):
-            self.loading(step, done / len(items))
-            yield item
 
     def loaded(self, info: ModelInfo) -> None:
         self._progress.update(self._task, visible=False)

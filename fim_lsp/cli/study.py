@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -18,14 +17,10 @@ def study(
 ) -> None:
     """Test the FIM paper's claims on tiny models, trained from scratch on a folder of code."""
     require_training()
-    from fim_lsp.evaluate.datasets.output import new_folder
-    from fim_lsp.train import study as experiment
-    from fim_lsp.train.plots import plot_study
+    from fim_lsp.train.study import run_study
 
-    with progress_bar() as bar, new_folder(out) as folder:
-        results = experiment.study(code, tokens, seeds, bar.logging)
-        (folder / "study.json").write_text(json.dumps(results, indent=2) + "\n")
-        plot_study(results, folder / "study.png")
+    with progress_bar() as bar:
+        results = run_study(code, out, tokens, seeds, bar.logging)
     table = Table("Nats a byte, by seed", "Left to right", "Infill", box=None, pad_edge=False)
     for name, measures in results.items():
         table.add_row(name, *("  ".join(f"{x:.3f}" for x in one) for one in measures.values()))

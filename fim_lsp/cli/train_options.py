@@ -33,15 +33,16 @@ def require_training() -> None:
         require(module, "Training", "train")
 
 
-def recipe(layouts: str, spans: str, **others: object) -> "Recipe":
+def recipe(context: int, rate: float, level: str, layouts: str, spans: str, loss: str) -> "Recipe":
     from fim_lsp.train.transform import Recipe
 
     def mix(text: str) -> dict[str, str]:
         parts = (part.strip().partition("=") for part in text.split(","))
         return {name: weight or "1" for name, _, weight in parts}
 
+    rest = {"context": context, "fim_rate": rate, "level": level, "loss": loss}
     try:
-        return Recipe.model_validate({"layouts": mix(layouts), "spans": mix(spans), **others})
+        return Recipe.model_validate(rest | {"layouts": mix(layouts), "spans": mix(spans)})
     except ValidationError as error:
         first = error.errors()[0]
         option = str(first["loc"][0]).replace("_", "-")

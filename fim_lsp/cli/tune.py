@@ -56,9 +56,7 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Teach a model your code, and show whether that helped. Run it again to resume."""
-    recipe = shared.recipe(
-        layouts, spans, context=context, fim_rate=fim_rate, level=level, loss=loss
-    )
+    recipe = shared.recipe(context, fim_rate, level, layouts, spans, loss)
     shared.require_training()
     from torch import OutOfMemoryError
 
@@ -109,12 +107,8 @@ def _show(report: "Report") -> None:
         interval = " to ".join(f"{end:+.{digits}f}" for end in change.interval or ())
         table.add_row(label, f"{change.before:.{digits}f}", f"{change.after:.{digits}f}", interval)
     rich.print(table)
+    verdict = f'It is better. Use it with --model {report.name}, or model = "{report.name}".'
     if proof.objection:
-        typer.echo(
-            f"\nKeep your present model. {report.name} is not recommended: {proof.objection}."
-        )
-    else:
-        typer.echo(
-            f'\nIt is better. Use it with --model {report.name}, or model = "{report.name}".'
-        )
+        verdict = f"Keep your present model. {report.name} is not recommended: {proof.objection}."
+    typer.echo(f"\n{verdict}")
     typer.echo(f"The model, its loss plot and its report are in {report.folder}")

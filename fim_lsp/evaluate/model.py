@@ -2,7 +2,10 @@
 
 import hashlib
 import sys
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +19,7 @@ from fim_lsp.engine.llama.sampling import ABREAST, Sampling, sample
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cut_around
-from fim_lsp.evaluate.runs import ModelRecord
+from fim_lsp.evaluate.runs import ModelRecord, Result
 from fim_lsp.prompt.encoder import Encoder, Prompt
 
 # The sentinels, BOS, and the tokens that a seam adds.
@@ -63,12 +66,8 @@ class RawModel:
                 "Give --model, or run `fim-lsp eval humaneval --fill editor`."
             )
         path, threads = locate(options.model, progress), options.threads or default_threads()
-        weights = Weights(
-            path,
-            options.gpu_layers,
-            lambda done: progress("Loading the model", done),
-            needs_fim=needs_fim,
-        )
+        loading = partial(progress, "Loading the model")
+        weights = Weights(path, options.gpu_layers, loading, needs_fim=needs_fim)
         self._weights, self._vocabulary = weights, weights.vocabulary
         self.record = describe(path, threads, weights.gpu)
         self.context = min(context, weights.trained_tokens)
@@ -124,6 +123,15 @@ class RawModel:
             mean = one.log_probability / len(one.tokens)
             middles.append(Middle(text.decode(errors="ignore"), one.tokens[-1] in self._ends, mean))
         return middles
+
+    def timed(self, score: Callable[[], Score], row: int, **names: str) -> Result:
+        evaluated, reused, start = self.reader.evaluated, self.reader.reused, time.perf_counter()
+        figures = score()._asdict() | {
+            "ms": round(1000 * (time.perf_counter() - start), 1),
+            "evaluated": self.reader.evaluated - evaluated,
+            "reused": self.reader.reused - reused,
+        }
+        return Result.model_validate({"row": row} | names | figures)
 
     def _first(self, text: str, room: int) -> list[int]:
         return self._vocabulary.encode(text[: room * MAX_CHARS_PER_TOKEN])[:room]

@@ -7,6 +7,7 @@ from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.window import find_anchor
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Layout
 from fim_lsp.prompt.vocabulary import Vocabulary
+from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import UNKNOWN
 from fim_lsp.workspace.documents import Document, Snapshot
 
@@ -22,6 +23,13 @@ class Style:
     heal: bool
     # None outside the anchored layout.
     anchor_lines: int | None = None
+
+    @classmethod
+    def of(cls, settings: Settings, heal: bool | None = None) -> "Style":
+        """By default only the anchored layout is healed, since the papers' layouts were not."""
+        anchored = settings.layout == "anchored"
+        lines = settings.anchor_lines if anchored else None
+        return cls(settings.layout, anchored if heal is None else heal, lines)
 
     def __str__(self) -> str:
         anchor = "" if self.anchor_lines is None else f" {self.anchor_lines}"

@@ -1,12 +1,12 @@
 """A run's file: a line that says what is measured, then one for each result as it comes."""
 
 import hashlib
-import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -71,8 +71,9 @@ class Result(BaseModel):
     attempts: list[tuple[str, str]] = []
 
 
-class _Line(RootModel[Result | Goal]):
-    pass
+_Line = RootModel[Result | Goal]
+# A run's label, its settings, and the function that measures a row, given its number.
+Job = tuple[str, dict[str, Any], Callable[[int, R], Result]]
 
 
 def default_folder() -> Path:
@@ -83,46 +84,31 @@ def default_folder() -> Path:
 class Plan:
     """Which rows are measured, and where the results go."""
 
-    folder: Path
+    folder: Path | None
     sample: int | None
     seed: int
     progress: Progress
 
-    def header(
-        self,
-        benchmark: Benchmark,
-        data: Data[R],
-        model: ModelRecord | None,
-        label: str,
-        settings: dict[str, Any],
-    ) -> Header:
-        return Header(
-            benchmark=benchmark,
-            data=data.name,
-            data_sha256=data.sha256,
-            data_rows=data.count,
-            model=model,
-            label=label,
-            settings=settings,
-            seed=self.seed,
-        )
-
-    def carry_out(
-        self, data: Data[R], jobs: Sequence[tuple[Header, Callable[[int, R], Result]]]
+    def run(
+        self, benchmark: Benchmark, data: Data[R], model: ModelRecord | None, *jobs: Job[R]
     ) -> list[Path]:
         """All jobs take a row before any takes the next, so that they share the model's cache."""
         chosen = choose(data.count, self.sample, self.seed)
-        goal, done = sum(chosen), 0
+        folder, goal = self.folder or default_folder(), sum(chosen)
+        about = {"data": data.name, "data_sha256": data.sha256, "data_rows": data.count}
+        about |= {"benchmark": benchmark, "model": model, "seed": self.seed}
+        headers = [
+            Header.model_validate(about | {"label": label, "settings": settings})
+            for label, settings, _ in jobs
+        ]
         with ExitStack() as stack:
-            logs = [stack.enter_context(_open(self.folder, header, goal)) for header, _ in jobs]
-            for number, row in enumerate(data.rows()):
-                if not chosen[number]:
-                    continue
+            logs = [stack.enter_context(_open(folder, header, goal)) for header in headers]
+            rows = compress(enumerate(data.rows()), chosen)
+            for done, (number, row) in enumerate(rows):
                 self.progress(f"{data.name}: {done} of {goal}", done / goal)
-                for log, (_, measure) in zip(logs, jobs, strict=True):
+                for log, (_, _, measure) in zip(logs, jobs, strict=True):
                     if not log.has[number]:
                         log.add(measure(number, row))
-                done += 1
         return [log.path for log in logs]
 
 
@@ -175,7 +161,7 @@ def _open(folder: Path, header: Header, goal: int) -> Iterator[_Log]:
     digest = hashlib.sha256(header.model_dump_json().encode()).hexdigest()
     path = folder / f"{header.benchmark}-{digest[:12]}.jsonl"
     try:
-        os.makedirs(folder, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.stem}.lock"), blocking=False):
             yield _Log(path, header, goal)
     except Timeout as error:

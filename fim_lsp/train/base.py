@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Mapping
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
@@ -58,18 +57,14 @@ def load(path: Path) -> PreTrainedModel:
 
 
 def export(
-    model: PreTrainedModel,
-    base: Path,
-    to: Path,
-    precision: Precision,
-    changes: Mapping[str, Any] | None = None,
+    model: PreTrainedModel, base: Path, to: Path, precision: Precision, **changes: Any
 ) -> None:
     """The metadata is the base's, so that the result is read and prompted alike."""
     fields = gguf.GGUFReader(base).fields
     out = gguf.GGUFWriter(to, model.config.model_type)
     for key, field in fields.items():
         if not key.startswith("GGUF.") and key not in ("general.architecture", "general.file_type"):
-            value = changes[key] if changes and key in changes else field.contents()
+            value = changes[key] if key in changes else field.contents()
             out.add_key_value(key, value, *field.types[:2])
     weights = ((name, one.detach().float().cpu().numpy()) for name, one in model.named_parameters())
     if precision == "q8_0":
@@ -109,4 +104,4 @@ def _add_sentinels(source: Path, to: Path) -> None:
         old = weight.data[:-3]
         noise = torch.from_numpy(random.standard_normal((3, old.shape[1]), np.float32))
         weight.data[-3:] = old.mean(0) + 0.3 * old.std(0) * noise
-    export(model, source, to, "f16", changes)
+    export(model, source, to, "f16", **changes)

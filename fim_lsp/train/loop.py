@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 import torch
+import transformers
 from accelerate import Accelerator
 from torch import nn
 from transformers import PreTrainedModel
@@ -38,6 +39,19 @@ class Schedule:
     def done(self, history: list[Point]) -> float:
         tokens, seconds, _ = history[-1] if history else (0, 0.0, 0.0)
         return max(tokens / self.tokens, seconds / self.seconds)
+
+
+def start_accelerator() -> Accelerator:
+    """Uses bfloat16 only where the hardware has it, since emulating it is far slower."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return Accelerator(
+        cpu=not torch.accelerator.is_available(), mixed_precision="bf16" if native else "no"
+    )
 
 
 def train(

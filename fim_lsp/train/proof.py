@@ -12,7 +12,7 @@ from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.llama.sampling import Sampling
 from fim_lsp.evaluate.model import RawModel, Score
 from fim_lsp.evaluate.prompts import Style
-from fim_lsp.evaluate.stats import Estimate, Ratio
+from fim_lsp.evaluate.stats import Ratio
 from fim_lsp.train.split import Gap
 
 # The server's first window on a CPU, and its layout.
@@ -77,23 +77,20 @@ def measure(
 
 
 def compare(gaps: Sequence[Gap], before: Sequence[Marks], after: Sequence[Marks]) -> Proof:
-    def change(parts: Callable[[Marks], tuple[float, float] | None]) -> tuple[Estimate, ...]:
+    def change(fraction: Callable[[Marks], tuple[float, float] | None]) -> Change:
         old, new, difference = Ratio(), Ratio(), Ratio()
-        for gap, a, b in zip(gaps, map(parts, before), map(parts, after), strict=True):
+        for gap, a, b in zip(gaps, map(fraction, before), map(fraction, after), strict=True):
             if a and b:
                 old.add(gap.group, *a)
                 new.add(gap.group, *b)
                 difference.add(gap.group, b[0] - a[0], a[1])
-        return old.mean(), new.mean(), difference.mean()
+        return Change(old.mean().value, new.mean().value, difference.mean().interval)
 
-    def linear(old: Estimate, new: Estimate, difference: Estimate) -> Change:
-        return Change(old.value, new.value, difference.interval)
-
-    old, new, difference = change(lambda marks: (marks.infill.loss, marks.infill.chars))
-    ends = [math.exp(old.value) * math.expm1(end) for end in difference.interval or ()]
+    loss = change(lambda marks: (marks.infill.loss, marks.infill.chars))
+    ends = [math.exp(loss.before) * math.expm1(end) for end in loss.interval or ()]
     return Proof(
         len(gaps),
-        Change(math.exp(old.value), math.exp(new.value), (ends[0], ends[1]) if ends else None),
-        linear(*change(lambda marks: (100 * marks.exact, 1))),
-        linear(*change(lambda m: m.plain and (m.plain.loss, max(m.plain.tokens, 1)))),
+        Change(math.exp(loss.before), math.exp(loss.after), (ends[0], ends[1]) if ends else None),
+        change(lambda marks: (100 * marks.exact, 1)),
+        change(lambda m: m.plain and (m.plain.loss, max(m.plain.tokens, 1))),
     )

@@ -1,5 +1,6 @@
 """The FIM paper's comparisons, on tiny models that read bytes and are trained from scratch."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,13 @@ import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
 from fim_lsp.catalog.locate import Progress
+from fim_lsp.evaluate.datasets.output import new_folder
 from fim_lsp.prompt.families import Family
 from fim_lsp.prompt.vocabulary import Vocabulary
 from fim_lsp.train.corpus import Corpus
-from fim_lsp.train.loop import Point, Schedule, train
+from fim_lsp.train.loop import Point, Schedule, start_accelerator, train
 from fim_lsp.train.loss import Loss, count
-from fim_lsp.train.machine import start_accelerator
+from fim_lsp.train.plots import plot_study
 from fim_lsp.train.split import split
 from fim_lsp.train.stream import endless_rows
 from fim_lsp.train.transform import Recipe, Row, Transform
@@ -54,7 +56,15 @@ MEASURES = {"left_to_right": _recipe(0), "infill": _recipe(1, loss="middle")}
 Results = dict[str, dict[str, list[float]]]
 
 
-def study(code: Path, tokens: int, seeds: int, progress: Progress) -> Results:
+def run_study(code: Path, out: Path, tokens: int, seeds: int, progress: Progress) -> Results:
+    with new_folder(out) as folder:
+        results = _train_all(code, tokens, seeds, progress)
+        (folder / "study.json").write_text(json.dumps(results, indent=2) + "\n")
+        plot_study(results, folder / "study.png")
+    return results
+
+
+def _train_all(code: Path, tokens: int, seeds: int, progress: Progress) -> Results:
     accelerator, corpus = start_accelerator(), Corpus(code)
     parts = split(corpus, None, 1, 0)
     pieces = [bytes([byte]) for byte in range(256)] + [name.encode() for name in CONTROLS]

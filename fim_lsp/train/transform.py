@@ -17,6 +17,8 @@ from fim_lsp.train.spans import Span, SpanKind, Spans, line_start
 
 T = TypeVar("T")
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+# The tokens before the anchor, those that the model writes, and how many of these are prefix.
+Sections = tuple[list[int], list[int], int]
 
 # A smaller rest of a row is padded.
 MIN_PIECE_TOKENS = 32
@@ -74,9 +76,9 @@ class Transform:
                 spans = Spans(text, language, self._vocabulary, random)
                 span = spans.choose(_draw(self.recipe.spans, random), 0, len(text))
                 layout = _draw(self.recipe.layouts, random)
-                head, middle, typed = self._sections(text, 0, span, layout, random)
+                sections = self._sections(text, 0, span, layout, random)
                 suffix = self._vocabulary.encode(text[span[1] :])
-                self._add_infill(row, layout, head, suffix, middle, typed)
+                self._add_infill(row, layout, sections, suffix)
             else:
                 row.add([*self._bos, *self._vocabulary.encode(text), self._end], True)
             whole = len(row.tokens) // size * size
@@ -119,24 +121,21 @@ class Transform:
         chars = int((room - MIN_SUFFIX_TOKENS) * density)
         while True:
             span = spans.choose(kind, at, min(at + chars, len(text)))
-            head, middle, typed = self._sections(text, at, span, layout, random)
+            head, middle, _ = sections = self._sections(text, at, span, layout, random)
             if (left := room - len(head) - len(middle)) >= MIN_SUFFIX_TOKENS:
                 break
             chars = chars * 3 // 4
         suffix, end = self._as_much_as_fits(text, span[1], left, density)
-        self._add_infill(row, layout, head, suffix, middle, typed)
+        self._add_infill(row, layout, sections, suffix)
         return end
 
-    def _sections(
-        self, text: str, low: int, span: Span, layout: Layout, random: Random
-    ) -> tuple[list[int], list[int], int]:
-        """The head, what the model writes, and how many tokens of that are only the prefix."""
+    def _sections(self, text: str, low: int, span: Span, layout: Layout, rng: Random) -> Sections:
         encode, (start, end) = self._vocabulary.encode, span
         anchor = low if layout == "spm-2" else start
         if layout == "anchored":
             # The anchor stays while a line is typed, so the server may ask for any of that line.
             anchor = start = line_start(text, low, start)
-            for _ in range(random.randint(0, MAX_ANCHOR_LINES)):
+            for _ in range(rng.randint(0, MAX_ANCHOR_LINES)):
                 anchor = line_start(text, low, max(anchor - 1, low))
         # Where the middle follows the prefix at once, they are one text, as healing expects.
         tokens, typed = encode(text[anchor:end]), len(text[anchor:start].encode(errors="replace"))
@@ -145,15 +144,8 @@ class Transform:
             count += 1
         return encode(text[low:anchor]), tokens, count
 
-    def _add_infill(
-        self,
-        row: Row,
-        layout: Layout,
-        head: list[int],
-        suffix: list[int],
-        middle: list[int],
-        typed: int,
-    ) -> None:
+    def _add_infill(self, row: Row, layout: Layout, sections: Sections, suffix: list[int]) -> None:
+        head, middle, typed = sections
         before, after = self._encoder.arrange(layout, head, suffix)
         row.add(before + after + middle[:typed], self.recipe.loss == "all")
         row.add([*middle[typed:], self._end], True)

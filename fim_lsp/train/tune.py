@@ -26,8 +26,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.train import agreement, base, proof
 from fim_lsp.train.bridge import Forker
 from fim_lsp.train.corpus import Corpus
-from fim_lsp.train.loop import Point, Schedule, train
-from fim_lsp.train.machine import start_accelerator
+from fim_lsp.train.loop import Point, Schedule, start_accelerator, train
 from fim_lsp.train.plots import plot_loss
 from fim_lsp.train.run import Run, choose_run
 from fim_lsp.train.split import Split, split

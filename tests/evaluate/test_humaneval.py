@@ -4,8 +4,9 @@ import pytest
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks import humaneval
-from fim_lsp.evaluate.benchmarks.humaneval import Filler, Filling
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
+from fim_lsp.evaluate.benchmarks.solvers import Filler, Filling
+from fim_lsp.evaluate.datasets.humaneval import load
 from fim_lsp.evaluate.model import Middle
 from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.runs import Plan
@@ -65,7 +66,7 @@ def test_best_of_n_prefers_a_middle_that_ended(tmp_path):
     ]
     texts = [middle.text for middle in middles]
     filler = Filler(lambda _, p: Filling(list(map(p.filled, texts)), texts, middles), None, "", {})
-    data = humaneval.load(None, write_rows(tmp_path / "one.jsonl", PROBLEMS[1:]))
+    data = load(None, write_rows(tmp_path / "one.jsonl", PROBLEMS[1:]))
     path = humaneval.run(data, filler, Sandbox(3), Plan(tmp_path, None, 0, quiet))
     found = {name: figure.value for name, figure in summarize(path).figures.items()}
     assert found == {"pass@1": 0.25, "pass@4": 1, "exact_match": 0, "eot_rate": 0.5, "best_of_n": 1}
@@ -74,9 +75,9 @@ def test_best_of_n_prefers_a_middle_that_ended(tmp_path):
 def test_a_set_is_found_in_a_folder(tmp_path):
     rows = write_rows(tmp_path / "rows", PROBLEMS).read_bytes()
     (tmp_path / "HumanEval-RandomSpanInfillingLight.jsonl.gz").write_bytes(gzip.compress(rows))
-    assert humaneval.load("random-span-light", tmp_path).count == 2
+    assert load("random-span-light", tmp_path).count == 2
     with pytest.raises(UserError, match=r"holds no HumanEval-RandomSpanInfilling\.jsonl"):
-        humaneval.load("random-span", tmp_path)
+        load("random-span", tmp_path)
 
 
 @pytest.mark.parametrize(

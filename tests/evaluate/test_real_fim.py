@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from fim_lsp.evaluate.benchmarks.layouts import Contender, advise
-from fim_lsp.evaluate.benchmarks.real_fim import Example
+from fim_lsp.evaluate.datasets.real_fim import Example
 from fim_lsp.evaluate.prompts import Style
+from fim_lsp.evaluate.report.layouts import Contender, advise
 from fim_lsp.evaluate.stats import Estimate
 from tests.evaluate.conftest import figures, invoke, write_rows
 

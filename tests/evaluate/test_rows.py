@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.benchmarks import real_fim
+from fim_lsp.evaluate.datasets import real_fim
 
 ROW = {"prompt": "a\u2028\n", "canonical_solution": "é\n", "suffix": "c\n", "timestamp": 1}
 LINE = json.dumps(ROW, ensure_ascii=False).encode() + b"\n"
@@ -86,7 +86,7 @@ def test_data_comes_from_the_hub(tmp_path):
 
     # The hub's client reads its address once, on import.
     script = (
-        "from fim_lsp.evaluate.benchmarks import humaneval, real_fim\n"
+        "from fim_lsp.evaluate.datasets import humaneval, real_fim\n"
         "print(real_fim.load([], None).count, humaneval.load('multi-line', None).count)\n"
         "humaneval.load('single-line', None)"
     )

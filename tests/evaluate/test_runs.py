@@ -23,7 +23,7 @@ def carry_out(folder, count=10, sample=None, on_row=lambda row: None, **settings
 
     data = Data("rows", lambda: (Row(text=f"{i:1000}") for i in range(count)))
     plan = Plan(folder, sample, 0, quiet)
-    return plan.carry_out(data, [(plan.header("real-fim", data, None, "", settings), measure)])[0]
+    return plan.run("real-fim", data, None, ("", settings, measure))[0]
 
 
 def test_a_run_cut_at_any_byte_resumes_to_the_same_file(tmp_path):

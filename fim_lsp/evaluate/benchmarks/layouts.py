@@ -1,71 +1,53 @@
-"""Which layout suits a model: each is scored on the same holes, against the one in use."""
+"""Scores every layout on the same holes, to find the one that suits a model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from fim_lsp.catalog.locate import Progress
 from fim_lsp.errors import UserError
+from fim_lsp.evaluate.benchmarks.real_fim import score
+from fim_lsp.evaluate.datasets.build import build
+from fim_lsp.evaluate.datasets.real_fim import FILES, load
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.prompts import Style
-from fim_lsp.evaluate.report.summary import Summary, read_results, summarize
-from fim_lsp.evaluate.stats import Estimate, Ratio
+from fim_lsp.evaluate.runs import Plan
+from fim_lsp.settings import Settings
 
-# In this order each prompt begins much like the one before. The server always heals.
+# The holes of a repository are drawn from this many of its latest commits.
+RECENT_COMMITS = 300
+# In this order each prompt shares most with the one before. All are healed, as in the server.
 STYLES = (
     Style("psm", True),
     *(Style("anchored", True, lines) for lines in (0, 1, 2, 4)),
     Style("spm-2", True),
     Style("spm-1", True),
 )
-# In these, typing only appends to the prompt.
-_FAST = ("anchored", "spm-2")
 
 
-@dataclass(frozen=True)
-class Contender:
-    style: Style
-    summary: Summary
-    # Its perplexity over that of the style in use, with the interval of the paired difference.
-    ratio: Estimate
-
-    @property
-    def clearly_better(self) -> bool:
-        return bool(self.ratio.interval and self.ratio.interval[1] < 1)
-
-
-def styles_for(model: RawModel, current: Style) -> list[Style]:
-    def possible(style: Style) -> bool:
-        try:
-            model.prompt("", "", style, 0)
-        except UserError:  # The family has no middle token.
-            return False
-        return True
-
-    return list(dict.fromkeys([*filter(possible, STYLES), current]))
+def run(
+    sources: Sequence[Path], settings: Settings, context: int, plan: Plan
+) -> tuple[dict[Style, Path], Style]:
+    """Sources are git repositories or examples. Returns each style's run, and the style in use."""
+    model, current = RawModel(settings.engine, context, plan.progress), Style.of(settings, True)
+    styles = list(dict.fromkeys([*(one for one in STYLES if _supports(model, one)), current]))
+    with TemporaryDirectory() as temp:
+        sets = [_examples(one, Path(temp, str(i)), plan.progress) for i, one in enumerate(sources)]
+        examples = load(sets, None, " + ".join(one.resolve().name for one in sources))
+        paths = score(examples, model, styles, plan, typing=True)
+    return dict(zip(styles, paths, strict=True)), current
 
 
-def compare(paths: dict[Style, Path], current: Style, sample: int) -> list[Contender]:
-    baseline = {result.row: result.loss for result in read_results(paths[current], sample)}
-    contenders = []
-    for style, path in paths.items():
-        difference = Ratio()
-        for result in read_results(path, sample):
-            if result.chars:
-                difference.add(result.group, result.loss - baseline[result.row], result.chars)
-        if not difference.rows:
-            raise UserError("Every middle in the sample is blank. Raise --sample.")
-        contenders.append(Contender(style, summarize(path, sample), difference.mean().exp()))
-    return contenders
+def _supports(model: RawModel, style: Style) -> bool:
+    try:
+        model.prompt("", "", style, 0)
+    except UserError:  # The family has no middle token.
+        return False
+    return True
 
 
-def advise(contenders: list[Contender], current: Style) -> str:
-    better = sorted((one for one in contenders if one.clearly_better), key=lambda c: c.ratio.value)
-    if not better:
-        return f"Keep your settings ({current}): no layout is clearly better on these holes."
-    best = next((one for one in better if one.style.layout in _FAST), better[0])
-    change = f'layout = "{best.style.layout}"'
-    if best.style.anchor_lines is not None:
-        change += f" and anchor_lines = {best.style.anchor_lines}"
-    gain = 1 - best.ratio.value
-    if best.style.layout in _FAST:
-        return f"Set {change}: perplexity is {gain:.1%} lower than with your settings."
-    return f"With {change} perplexity is {gain:.1%} lower, but every key costs a longer read."
+def _examples(source: Path, scratch: Path, progress: Progress) -> Path:
+    if not source.is_dir() or any((source / file).exists() for file in FILES.values()):
+        return source
+    build(source, scratch, progress, last=RECENT_COMMITS)
+    return scratch

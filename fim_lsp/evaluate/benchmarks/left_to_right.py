@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from fim_lsp.evaluate.benchmarks.real_fim import timed
 from fim_lsp.evaluate.datasets.rows import Data
 from fim_lsp.evaluate.datasets.sources import benchmark_language
 from fim_lsp.evaluate.folder import Folder, resolve_folder
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.runs import Plan, Result
+from fim_lsp.settings import Settings
 
 
 class Piece(BaseModel):
@@ -21,24 +21,22 @@ class Piece(BaseModel):
     text: str
 
 
-def load(folder: Path, chars: int) -> Data[Piece]:
-    """Files are divided by characters, so that models with other tokenizers get the same pieces."""
+def run(folder: Path, chars: int, settings: Settings, context: int, plan: Plan) -> Path:
     root = resolve_folder(folder)
-    return Data(root.name, partial(_pieces, root, chars))
+    data = Data(root.name, partial(_pieces, root, chars))
+    model = RawModel(settings.engine, context, plan.progress, needs_fim=False)
 
-
-def run(data: Data[Piece], model: RawModel, chars: int, plan: Plan) -> Path:
     def measure(row: int, piece: Piece) -> Result:
         score = partial(model.score_left_to_right, piece.text)
         name = f"{piece.path}:{piece.line}"
-        return timed(model, score, row, id=name, group=piece.path, language=piece.language)
+        return model.timed(score, row, id=name, group=piece.path, language=piece.language)
 
-    settings = {"chars": chars, "context": model.context}
-    header = plan.header("left-to-right", data, model.record, "left to right", settings)
-    return plan.carry_out(data, [(header, measure)])[0]
+    job = "left to right", {"chars": chars, "context": model.context}, measure
+    return plan.run("left-to-right", data, model.record, job)[0]
 
 
 def _pieces(root: Path, chars: int) -> Iterator[Piece]:
+    """Divides files by characters, so that models with other tokenizers get the same pieces."""
     for path, grammar, text in Folder(root).read_all():
         language, start, line = benchmark_language(grammar), 0, 1
         while start < len(text):

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.benchmarks.real_fim import FILES, Example
 from fim_lsp.evaluate.datasets.history import Change, Commit, History
 from fim_lsp.evaluate.datasets.hunks import examples
 from fim_lsp.evaluate.datasets.output import new_folder
+from fim_lsp.evaluate.datasets.real_fim import FILES, Example
 from fim_lsp.evaluate.datasets.sources import (
     LANGUAGES,
     LeftOut,
@@ -23,6 +23,7 @@ from fim_lsp.evaluate.datasets.sources import (
     explain_left_out,
     source_text,
 )
+from fim_lsp.evaluate.extras import require
 from fim_lsp.syntax.languages import find_language
 
 
@@ -45,6 +46,7 @@ def build(
     last: int | None = None,
 ) -> Counts:
     """Both days count, in UTC. `out` appears whole or not at all."""
+    require("diff_match_patch", "Building examples")
     if since > until:
         raise UserError(f"--since {since} is after --until {until}. Swap them.")
     history = History(repository)

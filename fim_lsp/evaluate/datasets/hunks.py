@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from diff_match_patch import diff_match_patch  # type: ignore[import-untyped]
-
-from fim_lsp.evaluate.benchmarks.real_fim import Example
+from fim_lsp.evaluate.datasets.real_fim import Example
 from fim_lsp.evaluate.datasets.sources import LeftOut
 
 # The diff takes time in the square of this, and beyond it a commit is no hand's work.
@@ -18,6 +16,8 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 def examples(old: str, new: str) -> Iterator[Example]:
     """One for each run of changed lines, with the rest of the new file around it."""
+    from diff_match_patch import diff_match_patch  # type: ignore[import-untyped]
+
     old_lines, new_lines = _LINE.findall(old), _LINE.findall(new)
     differ = diff_match_patch()
     differ.Diff_Timeout = 0  # Otherwise the examples would depend on the machine's speed.

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.report.plots import plots
+from fim_lsp.evaluate.extras import require
 from fim_lsp.evaluate.report.tables import Section, explain_intervals
 
 # A file that begins with this is an earlier report, and may be replaced.
@@ -33,6 +33,7 @@ summary { cursor: pointer; } pre { white-space: pre-wrap; overflow-wrap: anywher
 
 
 def write_page(sections: Sequence[Section], path: Path) -> None:
+    require("matplotlib", "The page")
     parts = [_MARK + _HEAD, *(part for section in sections for part in _section(section))]
     try:
         if path.exists() and not path.read_text("utf-8", "replace").startswith(_MARK):
@@ -44,6 +45,8 @@ def write_page(sections: Sequence[Section], path: Path) -> None:
 
 
 def _section(section: Section) -> Iterator[str]:
+    from fim_lsp.evaluate.report.plots import plots
+
     yield f"<h2>{escape(section.title)}</h2>"
     yield _table(section.overview())
     yield f"<p>{explain_intervals(section.figures)}</p>"

@@ -29,10 +29,9 @@ _STYLE = {
 def plots(section: Section) -> Iterator[tuple[str, bytes]]:
     """Captions, and their images. A stopped run is no fair sample, and stays out."""
     runs = {name: run for name, run in section.runs.items() if run.rows == run.goal}
-    measure = "pass@1 in percent; higher is better"
+    measure, scale = "pass@1 in percent; higher is better", 100
     if not section.shares:
-        measure = "Perplexity a character; lower is better"
-    scale = 100 if section.shares else 1
+        measure, scale = "Perplexity a character; lower is better", 1
 
     def point(axes: Axes, name: str, figure: Estimate, other: float, across: bool) -> None:
         number, value = list(runs).index(name), scale * figure.value
@@ -52,9 +51,8 @@ def plots(section: Section) -> Iterator[tuple[str, bytes]]:
     def fit_axis(axes: Axes, figures: Iterable[Estimate], across: bool) -> None:
         """Without bars to give the scale, an axis fitted to the points makes any gap look wide."""
         bounded = [figure.interval is not None for figure in figures]
-        notes = ["bars: 95% intervals"] * any(bounded) + ["hollow: no interval"] * (
-            not all(bounded)
-        )
+        notes = ["bars: 95% intervals"] if any(bounded) else []
+        notes += [] if all(bounded) else ["hollow: no interval"]
         axis, set_limits = (axes.xaxis, axes.set_xlim) if across else (axes.yaxis, axes.set_ylim)
         label = measure if across else measure.partition(";")[0]
         axis.set_label_text(f"{label}\n({'; '.join(notes)})")

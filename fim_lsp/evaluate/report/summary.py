@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fim_lsp.evaluate.datasets.rows import choose
@@ -10,22 +10,22 @@ from fim_lsp.evaluate.runs import Goal, Header, Result, read_header, read_lines
 from fim_lsp.evaluate.stats import Estimate, Ratio
 
 
-@dataclass(frozen=True)
+@dataclass
 class Summary:
     path: Path
     header: Header
-    # Fewer rows than the goal: the run was stopped, and its rows are no fair sample.
-    rows: int
+    # A run with fewer rows than its goal was stopped, so its rows are not a fair sample.
     goal: int
-    cut: int
+    rows: int = 0
+    cut: int = 0
+    evaluated: int = 0
+    reused: int = 0
+    ms_per_row: float = 0.0
     # The headline figure comes first.
-    figures: dict[str, Estimate]
-    splits: dict[str, Estimate]
-    languages: dict[str, Estimate]
-    verdicts: dict[str, int]
-    ms_per_row: float
-    evaluated: int
-    reused: int
+    figures: dict[str, Estimate] = field(default_factory=dict)
+    splits: dict[str, Estimate] = field(default_factory=dict)
+    languages: dict[str, Estimate] = field(default_factory=dict)
+    verdicts: dict[str, int] = field(default_factory=dict)
 
     @property
     def model(self) -> str:
@@ -73,14 +73,12 @@ def summarize(path: Path, sample: int | None = None) -> Summary:
     """Without `sample`, of the largest that the run was asked for."""
     header = read_header(path)
     goals = (line.goal for line in read_lines(path) if isinstance(line, Goal))
-    goal = min(sample or max(goals, default=0), header.data_rows)
+    run = Summary(path, header, goal=min(sample or max(goals, default=0), header.data_rows))
     scores, splits, languages = (defaultdict[str, Ratio](Ratio) for _ in range(3))
-    per_char, per_token, verdicts = Ratio(), Ratio(), Counter[str]()
-    rows = cut = evaluated = reused = 0
-    ms = 0.0
-    for result in read_results(path, goal):
-        rows, cut, ms = rows + 1, cut + result.cut, ms + result.ms
-        evaluated, reused = evaluated + result.evaluated, reused + result.reused
+    per_char, per_token, verdicts, ms = Ratio(), Ratio(), Counter[str](), 0.0
+    for result in read_results(path, run.goal):
+        run.rows, run.cut, ms = run.rows + 1, run.cut + result.cut, ms + result.ms
+        run.evaluated, run.reused = run.evaluated + result.evaluated, run.reused + result.reused
         verdicts.update(verdict for _, verdict in result.attempts)
         for name, score in result.scores.items():
             scores[name].add(result.group, score)
@@ -88,24 +86,12 @@ def summarize(path: Path, sample: int | None = None) -> Summary:
             per_token.add(result.group, result.loss, result.tokens)
             for ratio in (per_char, splits[result.split], languages[result.language]):
                 ratio.add(result.group, result.loss, result.chars)
-    figures = {name: ratio.share() for name, ratio in scores.items()}
+    run.figures = {name: ratio.share() for name, ratio in scores.items()}
     if per_char.rows:
-        figures = {"perplexity": per_char.mean().exp(), "loss_per_token": per_token.mean()}
-
-    def perplexities(ratios: dict[str, Ratio]) -> dict[str, Estimate]:
-        return {name: ratios[name].mean().exp() for name in sorted(ratios) if name}
-
-    return Summary(
-        path=path,
-        header=header,
-        rows=rows,
-        goal=goal,
-        cut=cut,
-        figures=figures,
-        splits=perplexities(splits),
-        languages=perplexities(languages),
-        verdicts=dict(verdicts.most_common()),
-        ms_per_row=ms / max(rows, 1),
-        evaluated=evaluated,
-        reused=reused,
+        run.figures = {"perplexity": per_char.mean().exp(), "loss_per_token": per_token.mean()}
+    run.splits, run.languages = (
+        {name: ratios[name].mean().exp() for name in sorted(ratios) if name}
+        for ratios in (splits, languages)
     )
+    run.verdicts, run.ms_per_row = dict(verdicts.most_common()), ms / max(run.rows, 1)
+    return run

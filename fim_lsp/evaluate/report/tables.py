@@ -1,8 +1,10 @@
 """Runs side by side, as cells of text that the terminal and the page both show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
+from operator import attrgetter
 from pathlib import Path
 
 from fim_lsp.errors import UserError
@@ -38,13 +40,9 @@ class Section:
 
     @property
     def figures(self) -> list[Estimate]:
-        """All that its tables show."""
-        parts = (
-            *self._parts(lambda r: r.splits).values(),
-            *self._parts(lambda r: r.languages).values(),
-        )
-        wholes = (run.figures for run in self.runs.values())
-        return [figure for figures in (*wholes, *parts) for figure in figures.values()]
+        """Every figure that the section's tables show."""
+        overall = [figure for run in self.runs.values() for figure in run.figures.values()]
+        return overall + [figure for _, _, figure in self._parts()]
 
     def overview(self) -> list[list[str]]:
         """The first row holds the headings."""
@@ -60,23 +58,16 @@ class Section:
 
     def breakdown(self) -> list[list[str]]:
         """Empty if there is nothing to divide by."""
-        rows = [
-            [part, name, str(figure.rows), spell(figure, False)]
-            for parts in (self._parts(lambda r: r.splits), self._parts(lambda r: r.languages))
-            for part, figures in parts.items()
-            for name, figure in figures.items()
-        ]
+        rows = [[part, name, str(f.rows), spell(f, False)] for part, name, f in self._parts()]
         return [["Part", "Run", "Rows", "Perplexity"], *rows] if rows else []
 
-    def _parts(
-        self, of: Callable[[Summary], dict[str, Estimate]]
-    ) -> dict[str, dict[str, Estimate]]:
-        parts = sorted({part for run in self.runs.values() for part in of(run)})
-        return {
-            printable(part): {name: of(r)[part] for name, r in self.runs.items() if part in of(r)}
-            for part in parts
-            if len(parts) > 1
-        }
+    def _parts(self) -> Iterator[tuple[str, str, Estimate]]:
+        """Yields each split and language with a run's name and figure, where there are several."""
+        for of in (attrgetter("splits"), attrgetter("languages")):
+            parts = sorted({part for run in self.runs.values() for part in of(run)})
+            for part, (name, run) in product(parts, self.runs.items()):
+                if len(parts) > 1 and part in of(run):
+                    yield printable(part), name, of(run)[part]
 
 
 def printable(text: str) -> str:
@@ -109,16 +100,14 @@ def explain_intervals(figures: Iterable[Estimate]) -> str:
 
 
 def read_runs(paths: Sequence[Path]) -> list[Summary]:
-    files = (
-        f for path in paths for f in (sorted(path.glob("*.jsonl")) if path.is_dir() else [path])
-    )
-    summaries = [summarize(file) for file in dict.fromkeys(file.resolve() for file in files)]
-    if not any(summary.figures for summary in summaries):
+    found = (sorted(path.glob("*.jsonl")) if path.is_dir() else [path] for path in paths)
+    unique = dict.fromkeys(file.resolve() for files in found for file in files)
+    if not (summaries := [one for one in map(summarize, unique) if one.figures]):
         raise UserError(
             f"There are no results in {', '.join(map(str, paths))}. "
             "Run a benchmark first, such as `fim-lsp eval real-fim`."
         )
-    return [summary for summary in summaries if summary.figures]
+    return summaries
 
 
 def sections(summaries: Sequence[Summary]) -> list[Section]:
