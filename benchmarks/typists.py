@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from fim_lsp.bench.run import source_files
-from fim_lsp.bench.typist import Result, choose_stretches, retype
+from fim_lsp.bench.typist import Result, choose_sites, retype
 from fim_lsp.lsp.editor import open_editor
 from fim_lsp.settings import Settings
 
@@ -24,7 +24,7 @@ async def measure(url, folder, count):
             for _ in range(count)
         ]
         # Other places for each typist and each count, so that no cache holds them.
-        places = (choose_stretches(files, SITES, 100 * count + n) for n in range(count))
+        places = (choose_sites(files, SITES, 100 * count + n) for n in range(count))
         results = await asyncio.gather(
             *(retype(*pair, lambda _: None) for pair in zip(editors, places, strict=True))
         )

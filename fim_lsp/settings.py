@@ -1,4 +1,4 @@
-"""The settings, and the layers that they come from."""
+"""The settings, and how the config file, the editor and the command line are merged."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)
 
 
 class Settings(BaseModel):
-    """docs/settings.md describes each."""
+    """Each setting is described in docs/settings.md."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
 
@@ -43,7 +43,7 @@ class Settings(BaseModel):
     @field_validator("endpoint")
     @classmethod
     def _plain_url(cls, url: str | None) -> str | None:
-        """It is shown and logged, so it may hold no secret."""
+        """The URL is shown and logged, so it must not hold a password or a query."""
         if url is not None and not _URL.fullmatch(url):
             raise PydanticCustomError(
                 "url", "Write it like http://host:8080, and put a key in FIM_LSP_API_KEY"
@@ -56,7 +56,7 @@ class Settings(BaseModel):
 
 
 def merge(layers: Iterable[Mapping[str, object]]) -> Settings:
-    """A later layer wins. One that names a model means it, whatever endpoint came before."""
+    """A later layer wins. Naming a model also cancels the endpoint of an earlier layer."""
     merged: dict[str, object] = {}
     for layer in layers:
         if "model" in layer:
@@ -80,14 +80,14 @@ def read_settings_file() -> dict[str, object]:
         raise UserError(
             f"Cannot read {path}: {error}. Correct it, and save it as UTF-8."
         ) from error
-    # Relative to the file, and not to whichever project the editor was started in.
+    # A model's path is relative to this file, since the editor may start in any folder.
     if isinstance(model := values.get("model"), str) and model.endswith(".gguf"):
         values["model"] = str(path.parent / os.path.expanduser(model))
     return values
 
 
 def check(values: Mapping[str, object], source: str) -> tuple[dict[str, object], list[str]]:
-    """The values that are good, and a message for each that is not."""
+    """Returns the valid values, and a message for each invalid one."""
     values = {name: value for name, value in values.items() if value is not None}
     try:
         Settings.model_validate(values)
@@ -103,7 +103,7 @@ def check(values: Mapping[str, object], source: str) -> tuple[dict[str, object],
 
 
 def load_settings(**command_line: object) -> Settings:
-    """For commands, which stop at a bad value."""
+    """Raises on a bad value, since a command should stop where the server would go on."""
     saved, problems = check(read_settings_file(), str(settings_file()))
     given, more = check(command_line, "the command line")
     if problems or more:

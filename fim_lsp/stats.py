@@ -13,7 +13,7 @@ from fim_lsp.errors import UserError
 
 
 class Tally(BaseModel):
-    # Requests by the reason of their outcome, and by their wait in milliseconds.
+    # Requests are counted by the reason of their outcome, and by their wait in milliseconds.
     reasons: Counter[str] = Field(default_factory=Counter)
     waits: Counter[int] = Field(default_factory=Counter)
     accepted: int = 0
@@ -71,7 +71,7 @@ def read_stats() -> Stats:
 def add_to_stats(tallies: dict[str, Tally]) -> None:
     path = stats_file()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock"), timeout=1):  # Every editor window adds its own.
+    with FileLock(path.with_suffix(".lock"), timeout=1):  # Several servers share the file.
         stats = read_stats()
         for model, tally in tallies.items():
             stats.models.setdefault(model, Tally()).add(tally)

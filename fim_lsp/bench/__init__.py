@@ -1,1 +1,1 @@
-"""Measures this machine and this set-up: a check-up, and a replay of typing."""
+"""Measures this machine and its set-up, for `fim-lsp doctor` and `fim-lsp bench`."""

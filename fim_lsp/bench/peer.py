@@ -1,4 +1,4 @@
-"""llama-server, asked the way that llama.vim asks it by default."""
+"""The baseline for `fim-lsp bench`: llama-server, asked as llama.vim asks it by default."""
 
 import asyncio
 import json
@@ -27,14 +27,14 @@ SAMPLING = {
 }
 FLAGS = "--batch-size 1024 --ubatch-size 1024 --ctx-size 8192 --cache-reuse 256"
 TIMEOUT_SECONDS = 300
-# Code goes to the named server, and to no proxy.
+# Proxies are ignored, so that code goes only to the server that the user named.
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Peer:
     def __init__(self, url: str) -> None:
         self._url = url.rstrip("/")
-        # The last answer joined to the text before it, for typing through.
+        # Like llama.vim, this reuses the last answer while the user types along it.
         self._before, self._expected, self._after = "", "", ""
 
     async def suggest(self, document: Document, cursor: int) -> Edit | None:
@@ -75,7 +75,7 @@ class Peer:
 
 @asynccontextmanager
 async def open_peer(server: str, settings: Settings, progress: Progress) -> AsyncIterator[Peer]:
-    """`server` is the URL of a running one, or the program to start on loopback."""
+    """`server` is the URL of a running llama-server, or the program to start on loopback."""
     if "://" in server:
         yield Peer(server)
         return
@@ -100,7 +100,7 @@ async def open_peer(server: str, settings: Settings, progress: Progress) -> Asyn
 
 
 def check_peer(server: str) -> None:
-    """Before minutes are spent on our own side."""
+    """Fails early, before minutes are spent on measuring fim-lsp."""
     if server.startswith(("http://", "https://")):
         Peer(server).ask("/health")
     elif not shutil.which(server):

@@ -1,4 +1,4 @@
-"""One run of `fim-lsp bench`: the same keys, first against our server, then against the peer."""
+"""One run of `fim-lsp bench`: the same keys are sent to our server, then to llama-server."""
 
 import os
 from functools import partial
@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from fim_lsp.bench.peer import check_peer, open_peer
-from fim_lsp.bench.typist import Result, Stretch, choose_stretches, retype
+from fim_lsp.bench.typist import Result, Site, choose_sites, retype
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder
@@ -28,20 +28,17 @@ def source_files(path: Path, root: Path) -> list[Path]:
         if Rules().excludes(str(path)):
             raise UserError(f"{path} holds secrets, or a .fimignore lists it. Choose other code.")
         return [path]
-    folder, real = Folder(path, SOURCE_LANGUAGES), path.resolve()
+    code = Folder(path, SOURCE_LANGUAGES)
     # The gate judges by the project, which may begin above this folder, so links need a check here.
-    own = (
-        file
-        for file in filter(folder.is_own_code, list_files(path))
-        if may_be_data(file, root) and file.resolve().is_relative_to(real)
-    )
-    return list(islice(own, MAX_FILES))
+    own = (file for file in list_files(path) if code.is_own_code(file.relative_to(path)))
+    allowed = (f for f in own if may_be_data(f, root) and f.resolve().is_relative_to(code.root))
+    return list(islice(allowed, MAX_FILES))
 
 
-def stretches_without_secrets(files: list[Path], count: int, seed: int) -> list[Stretch]:
-    """The peer is sent the text as it is, with no masks."""
+def stretches_without_secrets(files: list[Path], count: int, seed: int) -> list[Site]:
+    """Skips files that hold a secret, since llama-server is sent the text without masks."""
     while True:
-        sites = choose_stretches(files, count, seed)
+        sites = choose_sites(files, count, seed)
         documents = {one.document for one in sites}
         secret = {one.path for one in documents if holds_secret(one.text, one.language)}
         if not secret:
@@ -55,7 +52,7 @@ async def run_bench(
 ) -> dict[str, Result]:
     path = Path(os.path.abspath(path))
     root = find_root(path / "_" if path.is_dir() else path)
-    choose = stretches_without_secrets if peer else choose_stretches
+    choose = stretches_without_secrets if peer else choose_sites
     sites = choose(source_files(path, root), count, seed)
     if not sites:
         raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")

@@ -26,16 +26,16 @@ class Completer(Protocol):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Site:
     """Lines that are taken out and typed again."""
 
     document: Document
     row: int
 
     def keys(self) -> Iterator[tuple[Document, int, str]]:
-        """Before each key: the document, the cursor, and the line that the typist has in mind."""
+        """Yields the document and the cursor before each key, with the line being typed."""
         whole = self.document
-        # Opened anew: as an edit, taking the lines out would be a deletion, which gets no answer.
+        # The URI is new, since removing lines from an open document would suppress suggestions.
         uri, lines = f"{whole.uri}#{self.row}", whole.text.split("\n")
         below = "".join(f"\n{line}" for line in lines[self.row + LINES_PER_SITE :])
         for row in range(self.row, self.row + LINES_PER_SITE):
@@ -49,7 +49,7 @@ class Stretch:
 
 @dataclass
 class Result:
-    # Waits in milliseconds: for the first answer at each place, and for all others.
+    # These are waits in milliseconds: `jumps` for the first key at a site, `waits` for the rest.
     jumps: list[float] = field(default_factory=list)
     waits: list[float] = field(default_factory=list)
     presses: int = 0
@@ -69,8 +69,8 @@ class Result:
         return {name: round(value, 1) for name, value in figures.items()}
 
 
-def choose_stretches(files: Sequence[Path], count: int, seed: int) -> list[Stretch]:
-    """From as many different files as can be. Reads only as many as it needs."""
+def choose_sites(files: Sequence[Path], count: int, seed: int) -> list[Site]:
+    """Spreads the sites over as many files as possible, and reads no more files than that."""
     rng, choices = random.Random(seed), []
     for path in rng.sample(sorted(files), len(files)):
         try:
@@ -83,7 +83,7 @@ def choose_stretches(files: Sequence[Path], count: int, seed: int) -> list[Stret
         starts = range(len(plain) - LINES_PER_SITE + 1)
         rows = [row for row in starts if all(plain[row : row + LINES_PER_SITE])]
         if rows:
-            choices.append([Stretch(document, r) for r in rng.sample(rows, min(count, len(rows)))])
+            choices.append([Site(document, r) for r in rng.sample(rows, min(count, len(rows)))])
         if len(choices) == count:
             break
     return [of_file[i] for i in range(count) for of_file in choices if i < len(of_file)][:count]
@@ -96,7 +96,7 @@ def _is_statement(line: str, document: Document) -> bool:
 
 
 def gain(edit: Edit, document: Document, cursor: int, line: str) -> int | None:
-    """The characters that accepting the first line would spare; None if that line is wrong."""
+    """Counts the keys that accepting the edit's first line would save, or None if it is wrong."""
     start = document.text.rfind("\n", 0, cursor) + 1
     result = edit.applied_to(document.text)[start:].partition("\n")[0]
     if result.rstrip() == line:
@@ -107,12 +107,12 @@ def gain(edit: Edit, document: Document, cursor: int, line: str) -> int | None:
 
 
 async def retype(
-    completer: Completer, stretches: Sequence[Stretch], progress: Callable[[float], None]
+    completer: Completer, sites: Sequence[Site], progress: Callable[[float], None]
 ) -> Result:
-    """Every key is timed, also those that Tab would have spared."""
+    """Times every key, including those that accepting a suggestion would have saved."""
     result = Result()
-    for done, stretch in enumerate(stretches):
-        keys, spared = list(stretch.keys()), 0
+    for done, site in enumerate(sites):
+        keys, spared = list(site.keys()), 0
         for i, (document, cursor, line) in enumerate(keys):
             start = time.perf_counter()
             edit = await completer.suggest(document, cursor)
@@ -123,6 +123,6 @@ async def retype(
             if not spared:
                 result.presses, spared = result.presses + 1, max(gained or 0, 1)
             spared -= 1
-            progress((done + i / len(keys)) / len(stretches))
+            progress((done + i / len(keys)) / len(sites))
             await asyncio.sleep(KEY_SECONDS - wait)
     return result

@@ -13,8 +13,8 @@ from fim_lsp.catalog.tensors import ARCHITECTURES, EMBEDDING, Matrix, Precision,
 from fim_lsp.errors import UserError
 
 _FLOATS = {"F32": np.float32, "F16": np.float16}
-# llama.cpp knows a way of splitting text by its name; these marks tell the ways apart.
-_SPLITTERS = {
+# llama.cpp needs the pre-tokenizer's name, which these parts of tokenizer.json give away.
+_PRE_TOKENIZERS = {
     '"Digits"': "smollm",
     r"\\p{N}{1,3}": "llama-bpe",
     r"|\\p{N}|": "qwen2",
@@ -31,17 +31,17 @@ class Checkpoint:
         if kind not in ARCHITECTURES or scaled:
             raise _unreadable(f"a {kind} model{' with scaled positions' * bool(scaled)}")
         self._tokenizer = json.loads(file("tokenizer.json").read_bytes())
-        splitter = json.dumps(self._tokenizer.get("pre_tokenizer"))
-        self._splitter = next((name for mark, name in _SPLITTERS.items() if mark in splitter), "")
-        if not self._splitter or self._tokenizer["model"].get("type") != "BPE":
+        pre = json.dumps(self._tokenizer.get("pre_tokenizer"))
+        self._pre = next((name for mark, name in _PRE_TOKENIZERS.items() if mark in pre), "")
+        if not self._pre or self._tokenizer["model"].get("type") != "BPE":
             raise _unreadable("a tokenizer other than byte-level BPE")
         tensors = safetensors.deserialize(file("model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
-        self.weights = {name: _widen(tensor) for name, tensor in tensors}
+        self.weights = {name: _to_float32(tensor) for name, tensor in tensors}
         self.tokens = {i: text for text, i in self._tokenizer["model"]["vocab"].items()}
         self.tokens |= {one["id"]: one["content"] for one in self._tokenizer["added_tokens"]}
 
     def write(self, to: Path, name: str, precision: Precision, **token_ids: int) -> None:
-        """`token_ids` go by GGUF's names, such as `eos`."""
+        """The keys of `token_ids` are GGUF's names for special tokens, such as `eos`."""
         config = self.config
         out = gguf.GGUFWriter(to, config["model_type"])
         heads = config["num_attention_heads"]
@@ -68,7 +68,7 @@ class Checkpoint:
         kinds |= {one["id"]: gguf.TokenType.CONTROL for one in self._tokenizer["added_tokens"]}
         merges = self._tokenizer["model"]["merges"]
         out.add_tokenizer_model("gpt2")
-        out.add_tokenizer_pre(self._splitter)
+        out.add_tokenizer_pre(self._pre)
         out.add_token_list([self.tokens.get(i, f"[PAD{i}]") for i in rows])
         out.add_token_types([kinds.get(i, gguf.TokenType.UNUSED) for i in rows])
         out.add_token_merges([one if isinstance(one, str) else " ".join(one) for one in merges])
@@ -81,7 +81,7 @@ def _unreadable(what: str) -> UserError:
     )
 
 
-def _widen(tensor: dict[str, Any]) -> Matrix:
+def _to_float32(tensor: dict[str, Any]) -> Matrix:
     if tensor["dtype"] == "BF16":
         values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
     elif tensor["dtype"] in _FLOATS:

@@ -24,7 +24,7 @@ class Entry:
     licence: str
     use: str
     adapters: Sequence[str] = ()
-    # What earlier releases built under this name, the latest first.
+    # These are the files that earlier releases built under this name, the latest first.
     earlier: Sequence[str] = ()
 
     @property
@@ -54,11 +54,9 @@ def tuned_entry(name: str) -> Entry:
 
 
 def entries() -> dict[str, Entry]:
-    """The catalogue, and what `fim-lsp tune` has finished."""
+    """Returns the catalogue's models, and those that `fim-lsp tune` has finished."""
     tuned = (tuned_entry(folder.name) for folder in sorted(models_folder().glob("*/")))
-    return CATALOG | {
-        one.name: one for one in tuned if one.name not in CATALOG and one.path.exists()
-    }
+    return CATALOG | {t.name: t for t in tuned if t.name not in CATALOG and t.path.exists()}
 
 
 def entry_named(name: str) -> Entry:
@@ -68,7 +66,7 @@ def entry_named(name: str) -> Entry:
 
 
 def expected_path(model: str | None) -> Path:
-    """Where the file is, or will be once it has been fetched. The default is never fetched."""
+    """Returns where the file is or will be. The default model is not downloaded unasked."""
     known = entries()
     if entry := known.get(model or DEFAULT):
         if not model and not entry.path.exists():
@@ -88,5 +86,5 @@ def expected_path(model: str | None) -> Path:
 
 
 def portable_name(model: str | None) -> str:
-    """Means the same model in any folder."""
+    """Returns a name for the model that does not depend on the working directory."""
     return model if model and model in CATALOG else str(expected_path(model).absolute())

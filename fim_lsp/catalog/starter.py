@@ -11,7 +11,7 @@ from fim_lsp.catalog.tensors import EMBEDDING, Matrix
 
 Weights = dict[str, Matrix]
 
-# The base has no FIM tokens, so three of its spare control tokens take the part.
+# The base has no FIM tokens, so three of its spare control tokens serve as them.
 SENTINELS = {0: "<|endoftext|>", 8: "<|fim_prefix|>", 9: "<|fim_suffix|>", 10: "<|fim_middle|>"}
 LORA_SCALE = 2.0
 # Each matrix of the first adapter spans the base matrices stacked in this order.
@@ -35,12 +35,12 @@ def _merge_stacked(weights: Weights, adapter: Weights) -> None:
 
 
 def _merge_tuned(weights: Weights, adapter: Weights) -> None:
-    """One that `fim-lsp tune` wrote, in peft's format."""
+    """Merges an adapter that `fim-lsp tune` wrote, in peft's format."""
     for name, values in adapter.items():
         if "lora_A" in name:
             weight = weights[name.removeprefix("base_model.model.").replace(".lora_A", "")]
             weight += LORA_SCALE * adapter[name.replace("lora_A", "lora_B")] @ values
-        elif "embed_tokens" in name:  # Despite their name, these are the rows, not their change.
+        elif "embed_tokens" in name:  # peft calls these a delta, but stores the whole rows.
             weights[EMBEDDING][list(SENTINELS)] = values
 
 

@@ -1,4 +1,4 @@
-"""Weights between transformers' names and order, and llama.cpp's."""
+"""Converts weights from transformers' names and order to llama.cpp's."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -14,8 +14,8 @@ EMBEDDING = "model.embed_tokens.weight"
 _Q8_BLOCK = 32
 
 
-def round_at_random(weight: Matrix, random: np.random.Generator) -> Matrix:
-    """Onto Q8_0's grid, up or down by chance, so that on average nothing is lost.
+def round_stochastically(weight: Matrix, random: np.random.Generator) -> Matrix:
+    """Rounds stochastically onto Q8_0's grid, so that small changes survive on average.
 
     A weight that was read from Q8_0 lies on the grid, and tuning moves it by less than a step.
     Rounding to the nearest would put it back, and undo much of what was learnt.
@@ -42,7 +42,7 @@ def write_tensors(
     out.add_file_type(gguf.LlamaFileType[f"MOSTLY_{precision.upper()}"])
     for source, weight in weights:
         if not (name := names.get_name(source, try_suffixes=(".weight", ".bias"))):
-            continue  # A buffer, such as the rotary frequencies.
+            continue  # GGUF has no place for buffers, such as the rotary frequencies.
         if kind == "llama" and name.split(".")[-2] in ("attn_q", "attn_k"):
             # llama.cpp rotates adjacent pairs; transformers rotates the two halves of a head.
             halves = weight.reshape(-1, 2, head_size // 2, *weight.shape[1:])

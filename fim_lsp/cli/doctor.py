@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import typer
 
-from fim_lsp.bench.checkup import check_up
+from fim_lsp.bench.doctor import diagnose
 from fim_lsp.cli.options import Endpoint, Json, Model
 from fim_lsp.cli.progress import progress_bar
 
@@ -12,7 +12,7 @@ from fim_lsp.cli.progress import progress_bar
 def doctor(model: Model = None, endpoint: Endpoint = None, as_json: Json = False) -> None:
     """Check the settings, the build, the machine and the model, and say what would help."""
     with progress_bar() as bar:
-        findings = asyncio.run(check_up(model, endpoint, bar))
+        findings = asyncio.run(diagnose(model, endpoint, bar))
     if as_json:
         typer.echo(json.dumps([asdict(finding) for finding in findings]))
     else:

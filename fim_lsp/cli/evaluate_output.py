@@ -1,7 +1,8 @@
 """Prints what the `eval` commands found."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.prompts import Style
 from fim_lsp.evaluate.report.layouts import advise, compare
 from fim_lsp.evaluate.report.summary import summarize
-from fim_lsp.evaluate.report.tables import Section, explain_intervals, sections, spell
+from fim_lsp.evaluate.report.tables import Section, as_text, explain_intervals, sections
 
 # A pipe has no width, and its reader wants whole lines.
 PIPE_COLUMNS = 400
@@ -60,21 +61,19 @@ def print_run(path: Path, sample: int | None, as_json: bool) -> None:
 
 
 def print_layouts(paths: dict[Style, Path], current: Style, sample: int, as_json: bool) -> None:
-    contenders = compare(paths, current, sample)
-    advice = advise(contenders, current)
+    results = compare(paths, current, sample)
+    advice = advise(results, current)
     if as_json:
-        runs = [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in contenders]
+        runs = [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in results]
         return typer.echo(json.dumps({"advice": advice, "runs": runs}))
     cells = [["Layout", "Rows", "Perplexity", "Over that of your settings"]]
-    for one in contenders:
+    for one in results:
         figures = (one.summary.figures["perplexity"], one.ratio)
-        cells.append([str(one.style), str(one.ratio.rows), *(spell(f, False) for f in figures)])
+        cells.append([str(one.style), str(one.ratio.rows), *(as_text(f, False) for f in figures)])
     print_table(cells)
-    typer.echo(f"Lower is better. {explain_intervals(one.ratio for one in contenders)}")
+    typer.echo(f"Lower is better. {explain_intervals(one.ratio for one in results)}")
     return typer.echo(advice)
 
 
-def tally(counts: dict[str, int]) -> str:
-    return ", ".join(
-        f"{name} {counts[name]:,}" for name in sorted(counts, key=lambda n: -counts[n])
-    )
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in Counter(counts).most_common())

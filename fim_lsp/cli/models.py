@@ -21,9 +21,8 @@ def list_models(as_json: Json = False) -> None:
     """Show the catalogue, and what is installed."""
     if as_json:
         rows = [asdict(one) | {"installed": one.path.exists()} for one in entries().values()]
-        typer.echo(
-            json.dumps({"default": DEFAULT, "recommended": recommended_model(), "models": rows})
-        )
+        found = {"default": DEFAULT, "recommended": recommended_model(), "models": rows}
+        typer.echo(json.dumps(found))
         return
     table = Table("Name", "GB", "Licence", "For", "Installed", box=None, pad_edge=False)
     table.columns[0].no_wrap = True

@@ -14,7 +14,7 @@ LOG_SECONDS = 30
 
 
 class Bar:
-    """Also watches an engine; its failures reach the command as errors."""
+    """Also serves as an engine's Watcher. It shows no failure, since the command raises those."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -25,7 +25,7 @@ class Bar:
         self._progress.update(self._task, description=step, completed=done, visible=True)
 
     def logging(self, step: str, done: float) -> None:
-        """For work so long that a log file should show it too."""
+        """Also prints a line now and then without a terminal, so that a log shows long work."""
         self.loading(step, done)
         if self._progress.disable and time.monotonic() > self._logged_at + LOG_SECONDS:
             self._logged_at = time.monotonic()

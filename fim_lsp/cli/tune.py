@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import rich
 import typer
-from rich.table import Table
+from rich.table import Column, Table
 
 from fim_lsp.cli import train_options as shared
 from fim_lsp.cli.options import Json
@@ -90,25 +90,24 @@ def tune(
 
 
 def _show(report: "Report") -> None:
-    proof = report.proof
+    result = report.proof
     typer.echo(
         f"Trained on {report.tokens:,} tokens of {report.files:,} files in "
-        f"{report.seconds / 60:.1f} minutes. Judged on {proof.holes} holes in "
+        f"{report.seconds / 60:.1f} minutes. Judged on {result.holes} holes in "
         f"held-out code ({len(report.held_out):,} of the files).\n"
     )
-    table = Table("", "Before", "After", "Change, 95% interval", box=None, pad_edge=False)
-    for column in table.columns[1:]:
-        column.justify = "right"
+    columns = (Column(one, justify="right") for one in ("Before", "After", "Change, 95% interval"))
+    table = Table("", *columns, box=None, pad_edge=False)
     for label, change, digits in (
-        ("Perplexity a character", proof.perplexity, 3),
-        ("Sampled exact match (%)", proof.exact_match, 1),
-        ("Left-to-right loss a token", proof.left_to_right, 3),
+        ("Perplexity a character", result.perplexity, 3),
+        ("Sampled exact match (%)", result.exact_match, 1),
+        ("Left-to-right loss a token", result.left_to_right, 3),
     ):
         interval = " to ".join(f"{end:+.{digits}f}" for end in change.interval or ())
         table.add_row(label, f"{change.before:.{digits}f}", f"{change.after:.{digits}f}", interval)
     rich.print(table)
     verdict = f'It is better. Use it with --model {report.name}, or model = "{report.name}".'
-    if proof.objection:
-        verdict = f"Keep your present model. {report.name} is not recommended: {proof.objection}."
+    if result.objection:
+        verdict = f"Keep your present model. {report.name} is not recommended: {result.objection}."
     typer.echo(f"\n{verdict}")
     typer.echo(f"The model, its loss plot and its report are in {report.folder}")

@@ -1,4 +1,4 @@
-"""The code in a folder, as plain LF text."""
+"""Reads the code in a folder, with LF line ends and no BOM."""
 
 import os
 import re
@@ -16,7 +16,6 @@ from fim_lsp.evaluate.datasets.sources import (
     Sources,
     source_text,
 )
-from fim_lsp.syntax.languages import find_language
 from fim_lsp.workspace.listing import list_files
 
 
@@ -26,40 +25,35 @@ class Source(NamedTuple):
     text: str
 
 
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-
-
-def resolve_folder(path: Path) -> Path:
-    if not path.is_dir():
-        raise UserError(f"{path} is not a folder. Give one that holds source files.")
-    return path.resolve()
 
 
 class Folder:
     def __init__(self, root: Path, languages: Container[str] = LANGUAGES) -> None:
-        attributes = ""
+        if not root.is_dir():
+            raise UserError(f"{root} is not a folder. Give one that holds source files.")
+        self.root, attributes = root.resolve(), ""
         with suppress(OSError):
             attributes = (root / ".gitattributes").read_text("utf-8-sig", "replace")
-        self.root = root
-        self._sources = Sources(root, attributes, languages)
+        self._sources = Sources(self.root, attributes, languages)
         # Counts the files that were left out, by reason.
         self.left_out: Counter[str] = Counter()
 
-    def is_own_code(self, file: Path) -> bool:
+    def is_own_code(self, relative: Path) -> bool:
         """Judges by the path alone, and does not ask the privacy gate."""
         with suppress(LeftOut):
-            return bool(self._sources.language(self._name(file)))
+            return bool(self._sources.language(relative.as_posix()))
         return False
 
     def read(self, file: Path) -> Source | None:
         """Returns None for a file that is not hand-written code, or that may not be used."""
-        path = self._name(file)
+        path = os.fsencode(file.relative_to(self.root).as_posix()).decode(errors="replace")
         try:
             language = self._sources.admit(path)
             with file.open("rb") as opened:
                 data = opened.read(MAX_FILE_BYTES + 1)
-            return Source(path, language, plain(source_text(data, find_language(language, path))))
+            return Source(path, language, normalize(source_text(data, path)))
         except LeftOut as reason:
             self.left_out[str(reason)] += 1
             return None
@@ -72,6 +66,3 @@ class Folder:
         """Reads every file by default. Skips those that were deleted after being listed."""
         files = list_files(self.root) if files is None else filter(Path.is_file, files)
         return filter(None, map(self.read, files))
-
-    def _name(self, file: Path) -> str:
-        return os.fsencode(file.relative_to(self.root).as_posix()).decode(errors="replace")

@@ -1,4 +1,4 @@
-"""The raw model: the server's weights, encoder and context, in the command's own process."""
+"""Runs the model in the command's own process, with the server's encoder but no filters."""
 
 import hashlib
 import sys
@@ -22,7 +22,7 @@ from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cu
 from fim_lsp.evaluate.runs import ModelRecord, Result
 from fim_lsp.prompt.encoder import Encoder, Prompt
 
-# The sentinels, BOS, and the tokens that a seam adds.
+# This leaves room for the sentinels, BOS, and extra tokens where the prompt's parts meet.
 OVERHEAD_TOKENS = 16
 SPARE_CELLS = 256
 # A context gives as many rows of logits in a batch as it has sequences.
@@ -30,7 +30,7 @@ OUTPUTS = 64
 
 
 class Score(NamedTuple):
-    # In nats, over so many characters and tokens.
+    # The loss is in nats, summed over the characters and tokens that were scored.
     loss: float
     chars: int
     tokens: int
@@ -39,7 +39,7 @@ class Score(NamedTuple):
 
 class Middle(NamedTuple):
     text: str
-    # The model ended it, and not the budget.
+    # This is true if the model wrote an end token, and false if it ran out of tokens.
     ended: bool
     mean_log_probability: float
 
@@ -86,13 +86,13 @@ class RawModel:
         }
 
     def prompt(self, prefix: str, suffix: str, style: Style, answer: int) -> tuple[Prompt, bool]:
-        """One that leaves room for `answer` tokens, and whether it was cut for that."""
+        """Returns a prompt that leaves room for `answer` tokens, and whether text was cut."""
         room = self.context - answer - OVERHEAD_TOKENS
         kept = cut_around(self._vocabulary, prefix, suffix, room)
         return self._encoder.encode(style.hole(*kept)), kept != (prefix, suffix)
 
     def score(self, prefix: str, middle: str, suffix: str, style: Style) -> Score:
-        """A middle may take half of the context; of a longer one, that much is scored."""
+        """Scores only as much of the middle as fits in half of the context."""
         tokens = self._first(middle, self.context // 2)
         scored = middle[: count_chars(self._vocabulary, tokens)]
         if not scored:
@@ -100,7 +100,7 @@ class RawModel:
         prompt, cut = self.prompt(prefix, suffix, style, len(tokens))
         answer = self._vocabulary.encode(prompt.pending.decode(errors="ignore") + scored)
         if not self._vocabulary.decode(answer).startswith(prompt.pending):
-            # Healing began inside a character, where no text can be tokenized from.
+            # Healing backed up into a multi-byte character, whose rest cannot be tokenized.
             return self.score(prefix, middle, suffix, replace(style, heal=False))
         loss = -log_likelihood(self.reader, prompt, answer, self._vocabulary)
         return Score(loss, len(scored), len(answer), cut or scored != middle)

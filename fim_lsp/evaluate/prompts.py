@@ -1,4 +1,4 @@
-"""From a benchmark's prefix and suffix to the hole that the server's encoder takes."""
+"""Turns a benchmark's prefix and suffix into the hole that the server's encoder takes."""
 
 import re
 from dataclasses import dataclass
@@ -13,15 +13,15 @@ from fim_lsp.workspace.documents import Document, Snapshot
 
 # Text is cut by characters first: long runs overflow the stack in some tokenizers.
 MAX_CHARS_PER_TOKEN = 12
-SEAM_CHARS = 256
-_SEAM = re.compile(r"(?<=\S) (?=\S)")
+HEALED_CHARS = 256
+_WORD_BREAK = re.compile(r"(?<=\S) (?=\S)")
 
 
 @dataclass(frozen=True)
 class Style:
     layout: Layout
     heal: bool
-    # None outside the anchored layout.
+    # Only the anchored layout has an anchor.
     anchor_lines: int | None = None
 
     @classmethod
@@ -41,8 +41,8 @@ class Style:
             anchor = find_anchor(CursorContext(snapshot, None), self.anchor_lines)
         elif self.heal:
             # Only the tail is healed. It starts where tokenizers split anyway.
-            start = max(len(prefix) - SEAM_CHARS, 0)
-            anchor = max((seam.start() for seam in _SEAM.finditer(prefix, start)), default=start)
+            start = max(len(prefix) - HEALED_CHARS, 0)
+            anchor = max((m.start() for m in _WORD_BREAK.finditer(prefix, start)), default=start)
         else:
             anchor = len(prefix)
         # The text is cut already, so the budget must never bind.
@@ -59,7 +59,7 @@ def cut_around(vocabulary: Vocabulary, prefix: str, suffix: str, room: int) -> t
     before = before[len(after) - room :]
     head = prefix[len(prefix) - min(count_chars(vocabulary, before), len(prefix)) :]
     tail = suffix[: count_chars(vocabulary, after)]
-    # Half a line would only mislead, so it goes if there are others.
+    # A partial line would mislead the model, so it is dropped unless it is the only one.
     if head != prefix:
         head = head.partition("\n")[2] or head
     if tail != suffix:

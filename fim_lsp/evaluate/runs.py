@@ -1,4 +1,4 @@
-"""A run's file: a line that says what is measured, then one for each result as it comes."""
+"""Runs benchmarks resumably. A run's file has a header line, then a line for each result."""
 
 import hashlib
 import platform
@@ -33,9 +33,9 @@ class Header(BaseModel):
     data: str
     data_sha256: str
     data_rows: int
-    # None when the data set's own middles are run.
+    # There is no model when given middles are run to check the harness.
     model: ModelRecord | None
-    # The settings in a few words, for tables.
+    # Tables show this short form of the settings.
     label: str
     settings: dict[str, Any]
     seed: int
@@ -60,19 +60,19 @@ class Result(BaseModel):
     evaluated: int = 0
     reused: int = 0
     cut: bool = False
-    # For perplexity.
+    # The perplexity benchmarks fill in these.
     loss: float = 0.0
     chars: int = 0
     tokens: int = 0
     language: str = ""
     split: str = ""
-    # For HumanEval: shares from 0 to 1, and what was written with its verdict.
+    # HumanEval fills in these: scores from 0 to 1, and each answer with its verdict.
     scores: dict[str, float] = {}
     attempts: list[tuple[str, str]] = []
 
 
 _Line = RootModel[Result | Goal]
-# A run's label, its settings, and the function that measures a row, given its number.
+# A job is a run's label, its settings, and a function that measures a numbered row.
 Job = tuple[str, dict[str, Any], Callable[[int, R], Result]]
 
 
@@ -125,7 +125,7 @@ def read_header(path: Path) -> Header:
 
 
 def read_lines(path: Path) -> Iterator[Result | Goal]:
-    """A last line without its end is one that a kill cut short."""
+    """Skips a last line that has no newline, since a killed run left it unfinished."""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if number > 1 and line.endswith(b"\n") and line.strip():
@@ -157,7 +157,7 @@ class _Log:
 
 @contextmanager
 def _open(folder: Path, header: Header, goal: int) -> Iterator[_Log]:
-    """The name comes from all that shapes a result, so a file is only ever continued in kind."""
+    """Names the file by a hash of the header, so that only an identical run can resume it."""
     digest = hashlib.sha256(header.model_dump_json().encode()).hexdigest()
     path = folder / f"{header.benchmark}-{digest[:12]}.jsonl"
     try:

@@ -15,7 +15,7 @@ MIN_GROUPS = 5
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    # None where there are too few groups to tell.
+    # There is no interval with fewer than MIN_GROUPS groups.
     interval: tuple[float, float] | None
     rows: int
 
@@ -31,7 +31,7 @@ def pass_at_k(samples: int, passed: int, k: int) -> float:
 
 
 class Ratio:
-    """One sum over another. The error allows for rows of one group being alike."""
+    """A ratio of two sums. Its standard error is clustered, since a group's rows are alike."""
 
     def __init__(self) -> None:
         self._sums: defaultdict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
@@ -48,7 +48,7 @@ class Ratio:
         value, variance = self._moments()
         if len(self._sums) < MIN_GROUPS:
             return Estimate(value, None, self.rows)
-        # Student's quantile, to within 1% from four degrees of freedom on.
+        # This series is within 1% of Student's quantile from four degrees of freedom on.
         free = len(self._sums) - 1
         t = Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
         margin = t * math.sqrt(variance)

@@ -1,1 +1,1 @@
-"""Teaches a model to fill in the middle: the transform, the loop, export and proof."""
+"""Teaches a model to fill in the middle: the transform, the loop, export and evaluation."""

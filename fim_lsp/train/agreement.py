@@ -17,7 +17,7 @@ MAX_DIVERGENCE = 0.05
 
 
 def divergence(model: PreTrainedModel, path: Path, tokens: list[int]) -> float:
-    """The mean Kullback-Leibler divergence a token, in nats."""
+    """Returns the mean Kullback-Leibler divergence per token, in nats."""
     tokens = tokens[:TOKENS]
     reader = Reader(Context(Weights(path, gpu_layers=0), 256, TOKENS, default_threads()), TOKENS)
     served = torch.from_numpy(np.stack(list(reader.read(tokens, len(tokens))))).log_softmax(-1)

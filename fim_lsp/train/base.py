@@ -1,4 +1,4 @@
-"""The model to start from: always a GGUF that has sentinels, so that llama.cpp tokenizes."""
+"""Prepares the base model as a GGUF with sentinels, so that llama.cpp can do the tokenizing."""
 
 import io
 import re
@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM, GgufConfig, PreTrainedModel
 from fim_lsp.catalog.checkpoint import Checkpoint
 from fim_lsp.catalog.hub import download_model
 from fim_lsp.catalog.locate import Progress, locate
-from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, round_at_random, write_tensors
+from fim_lsp.catalog.tensors import ARCHITECTURES, Precision, round_stochastically, write_tensors
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 
@@ -24,7 +24,7 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+(?<!\.gguf)")
 
 
 def prepare(model: str | None, made: Path, progress: Progress) -> Path:
-    """The model's own file where that will do, or else `made`."""
+    """Returns the model's own file if it is a GGUF with sentinels, or else writes `made`."""
     if made.exists():
         return made
     converted, partial = made.with_suffix(".converted"), made.with_suffix(".partial")
@@ -47,7 +47,7 @@ def load(path: Path) -> PreTrainedModel:
             f"Cannot train a {kind} model. Choose one of the Llama or Qwen2 kind, "
             "or write its data with `fim-lsp data` for another trainer."
         )
-    with redirect_stderr(io.StringIO()):  # It draws a progress bar across ours.
+    with redirect_stderr(io.StringIO()):  # transformers would draw its progress bar over ours.
         return AutoModelForCausalLM.from_pretrained(
             path.parent,
             gguf_file=path.name,
@@ -59,7 +59,7 @@ def load(path: Path) -> PreTrainedModel:
 def export(
     model: PreTrainedModel, base: Path, to: Path, precision: Precision, **changes: Any
 ) -> None:
-    """The metadata is the base's, so that the result is read and prompted alike."""
+    """Copies the base's metadata, so that the result is tokenized and prompted in the same way."""
     fields = gguf.GGUFReader(base).fields
     out = gguf.GGUFWriter(to, model.config.model_type)
     for key, field in fields.items():
@@ -69,7 +69,7 @@ def export(
     weights = ((name, one.detach().float().cpu().numpy()) for name, one in model.named_parameters())
     if precision == "q8_0":
         random = np.random.default_rng(0)
-        weights = ((name, round_at_random(weight, random)) for name, weight in weights)
+        weights = ((name, round_stochastically(weight, random)) for name, weight in weights)
     write_tensors(out, model.config.to_dict(), weights, precision)
 
 
@@ -100,7 +100,7 @@ def _add_sentinels(source: Path, to: Path) -> None:
     model.resize_token_embeddings(size, mean_resizing=False)
     random = np.random.default_rng(0)
     for weight in (one for name, one in model.named_parameters() if name in _BY_TOKEN):
-        # Near the mean, where they disturb no prediction, but apart, so that they can be told.
+        # New rows start near the mean, to disturb no prediction. Noise keeps them distinct.
         old = weight.data[:-3]
         noise = torch.from_numpy(random.standard_normal((3, old.shape[1]), np.float32))
         weight.data[-3:] = old.mean(0) + 0.3 * old.std(0) * noise

@@ -20,7 +20,7 @@ from fim_lsp.train.transform import Row
 WARM_UP = 0.03
 CHECKPOINT_SECONDS = 30
 
-# After each step: the tokens read so far, the seconds spent, and the loss.
+# Each step records the tokens read so far, the seconds spent, and the loss.
 Point = tuple[int, float, float]
 
 
@@ -29,12 +29,12 @@ class Schedule:
     """Training ends with whichever budget runs out first."""
 
     learning_rate: float
-    # Rows a step, in each process.
+    # Each process takes this many rows per step.
     batch: int
     tokens: float = math.inf
     seconds: float = math.inf
-    # Under LoRA, how many times faster than the rest the sentinels' embeddings learn.
-    sentinel_pace: int = 1
+    # Under LoRA, the learning rate of the sentinels' embeddings is multiplied by this.
+    sentinel_scale: int = 1
 
     def done(self, history: list[Point]) -> float:
         tokens, seconds, _ = history[-1] if history else (0, 0.0, 0.0)
@@ -66,11 +66,11 @@ def train(
     model.train()
     loss_of = Loss(model).to(accelerator.device)
     learnt = {name: one for name, one in loss_of.named_parameters() if one.requires_grad}
-    paces: dict[int, list[nn.Parameter]] = {}
+    by_scale: dict[int, list[nn.Parameter]] = {}
     for name, one in learnt.items():
-        pace = schedule.sentinel_pace if "trainable_tokens" in name else 1
-        paces.setdefault(pace, []).append(one)
-    groups = [{"params": group} for group in paces.values()]
+        scale = schedule.sentinel_scale if "trainable_tokens" in name else 1
+        by_scale.setdefault(scale, []).append(one)
+    groups = [{"params": group} for group in by_scale.values()]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
     history: list[Point] = []
     if checkpoint and checkpoint.exists():
@@ -91,8 +91,8 @@ def train(
         step = list(islice(rows, schedule.batch * processes))
         read += sum(len(row.tokens) for row in step)
         counted = max(count(step), 1)
-        for pace, group in zip(paces, optimizer.param_groups, strict=True):
-            group["lr"] = pace * schedule.learning_rate * min(0.05 + done / WARM_UP, 1 - done)
+        for scale, group in zip(by_scale, optimizer.param_groups, strict=True):
+            group["lr"] = scale * schedule.learning_rate * min(0.05 + done / WARM_UP, 1 - done)
         own = step[accelerator.process_index :: processes]
         loss = loss_of(own) * processes / counted
         accelerator.backward(loss)

@@ -14,18 +14,18 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}(?<!\.gguf)(?<!\.)")
 
 
 class Run:
-    """It is finished once `model` exists."""
+    """A run is finished once the file `model` exists."""
 
     def __init__(self, name: str) -> None:
         self.name, self.model = name, tuned_entry(name).path
         self.folder = self.model.parent
         self.checkpoint, self.plot = self.folder / "checkpoint.pt", self.folder / "loss.png"
-        # Only for a base that had to be converted, or given sentinels.
+        # This file exists only if the base had to be converted, or given sentinels.
         self.base = self.folder / "base.gguf"
         self._settings = self.folder / "settings.json"
 
-    def obstacle(self, settings: dict[str, Any]) -> str | None:
-        """Why a run with these settings can neither begin nor go on here."""
+    def conflict(self, settings: dict[str, Any]) -> str | None:
+        """Says why a run with these settings can neither start nor resume here, if so."""
         if self.name in CATALOG or self.model.exists():
             return f"There is a model {self.name} already"
         if not self.checkpoint.exists():
@@ -38,7 +38,7 @@ class Run:
 
     def begin(self, settings: dict[str, Any]) -> None:
         if not self.checkpoint.exists():
-            self.base.unlink(missing_ok=True)  # It may be of another model.
+            self.base.unlink(missing_ok=True)  # It may be left from another model.
             self._settings.write_text(json.dumps({"format": FORMAT} | settings, indent=2) + "\n")
 
 
@@ -46,9 +46,9 @@ def choose_run(name: str | None, code: Path, settings: dict[str, Any]) -> Run:
     if name is None:
         stem = "-".join([*re.findall("[a-z0-9]+", code.name.lower()[:40]), "tuned"])
         runs = (Run(stem + f"-{number}" * (number > 1)) for number in count(1))
-        return next(run for run in runs if not run.obstacle(settings))
+        return next(run for run in runs if not run.conflict(settings))
     if not _NAME.fullmatch(name):
         raise UserError(f"{name!r} cannot name a model. Use a-z, digits, dots and dashes.")
-    if obstacle := Run(name).obstacle(settings):
-        raise UserError(f"{obstacle}. Choose another --name.")
+    if conflict := Run(name).conflict(settings):
+        raise UserError(f"{conflict}. Choose another --name.")
     return Run(name)

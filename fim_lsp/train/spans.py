@@ -17,7 +17,7 @@ from fim_lsp.syntax.trees import parse, to_bytes
 SpanKind = Literal["character", "token", "line", "syntax", "editor"]
 Span = tuple[int, int]
 
-# How often an editor asks for the rest of a line, for whole lines, and for a gap in other text.
+# These weights say how often an editor asks for a line's rest, whole lines, or a gap.
 EDITOR_ASKS = {"rest": 9, "lines": 4, "gap": 7}
 MEAN_GAP_CHARS = 40
 _CODE_LINE = re.compile(r"\S.*")
@@ -28,22 +28,16 @@ def line_start(text: str, low: int, at: int) -> int:
 
 
 class Spans:
-    """Of one document. Offsets count characters."""
+    """Draws spans from one document. Offsets count characters."""
 
     def __init__(self, text: str, language: str, vocabulary: Vocabulary, random: Random) -> None:
         self._text, self._language = text, language
         self._vocabulary, self._random = vocabulary, random
 
     def choose(self, kind: SpanKind, low: int, high: int) -> Span:
-        """A span between `low` and `high`."""
-        ways: dict[SpanKind, Callable[[int, int], Span]] = {
-            "character": self._character,
-            "token": self._token,
-            "line": self._line,
-            "syntax": self._syntax,
-            "editor": self._editor,
-        }
-        return ways[kind](low, high)
+        """Returns a span between `low` and `high`. Each kind has a method of its own name."""
+        choose: Callable[[int, int], Span] = getattr(self, f"_{kind}")
+        return choose(low, high)
 
     def _two_of(self, places: list[int] | range) -> Span:
         start, end = sorted(self._random.choices(places, k=2))
@@ -56,7 +50,7 @@ class Spans:
         places, at = [], low
         for token in self._vocabulary.encode(self._text[low:high]):
             begins = [byte & 0xC0 != 0x80 for byte in self._vocabulary.pieces[token]]
-            if begins and begins[0] and at < high:  # Not inside a character.
+            if begins and begins[0] and at < high:  # A span may not start inside a character.
                 places.append(at)
             at += sum(begins)
         return self._two_of([*places, high])
@@ -76,7 +70,7 @@ class Spans:
         start, end = lines[row]
         (ask,) = random.choices(list(EDITOR_ASKS), list(EDITOR_ASKS.values()))
         if ask == "lines":
-            start = line_start(self._text, low, start)  # With its indentation.
+            start = line_start(self._text, low, start)  # The span includes the indentation.
             return start, lines[min(row + int(random.expovariate(1)), len(lines) - 1)][1]
         cursor = random.randint(start, end)
         if ask == "gap":
@@ -97,9 +91,8 @@ class Spans:
 
             def nearest(run: list[Span]) -> Span:
                 start = min((start for start, _ in run), key=lambda at: abs(at - a))
-                return start, min(
-                    (end for _, end in run if end > start), key=lambda at: abs(at - b)
-                )
+                ends = (end for _, end in run if end > start)
+                return start, min(ends, key=lambda at: abs(at - b))
 
             def overlap(span: Span) -> float:
                 return (min(span[1], b) - max(span[0], a)) / (max(span[1], b) - min(span[0], a))
@@ -109,7 +102,7 @@ class Spans:
         return start, end
 
     def _sibling_runs(self, first: int, last: int) -> Iterator[list[Span]]:
-        """For each node, its named children that lie wholly between these bytes."""
+        """Yields, for each node, its named children that lie wholly between these bytes."""
         parents = [self._root] if self._root else []
         while parents:
             cursor, run = parents.pop().walk(), []
@@ -130,5 +123,5 @@ class Spans:
 
     @cached_property
     def _offsets(self) -> NDArray[np.intp]:
-        """The byte at which each character begins, and the end."""
+        """Holds the byte offset of each character, and of the text's end."""
         return np.flatnonzero(np.frombuffer(to_bytes(self._text) + b" ", np.uint8) & 0xC0 != 0x80)

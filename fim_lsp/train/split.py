@@ -1,4 +1,4 @@
-"""Sets code aside, which training never sees, and cuts the holes that judge a model."""
+"""Holds code out from training, and cuts holes in it on which models are compared."""
 
 import hashlib
 import re
@@ -11,21 +11,21 @@ from typing import NamedTuple
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.datasets.build import Counts, mine
 from fim_lsp.evaluate.datasets.history import History
-from fim_lsp.evaluate.folder import Source, plain
+from fim_lsp.evaluate.folder import Source, normalize
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.train.corpus import Corpus
 
 HELD_SHARE = 0.1
-# More would not be looked at.
+# The few holes that are drawn need no more text than this.
 MAX_HELD_CHARS = 2_000_000
 AROUND_CHARS = 2000
-# Holes within so many lines are alike, and count as one when the error is estimated.
+# Holes within this many lines are alike, and count as one when the error is estimated.
 GROUP_LINES = 20
 _LINE = re.compile(r"\S.{7,}")
 
 
-class Gap(NamedTuple):
-    """The rest of a line, from a random column."""
+class HeldOutHole(NamedTuple):
+    """Its middle is the rest of a line, from a random column."""
 
     group: str
     prefix: str
@@ -37,10 +37,10 @@ class Gap(NamedTuple):
 class Split:
     train: list[Path]
     held: list[Path]
-    gaps: list[Gap]
-    # Of the text to train on, however it is saved.
+    holes: list[HeldOutHole]
+    # This counts the training text after normalizing, so that line ends do not matter.
     chars: int
-    # Of all the text, so that a run resumes only on the same.
+    # A run resumes only if this hash of all the text is unchanged.
     fingerprint: str
 
 
@@ -60,14 +60,13 @@ def split(corpus: Corpus, commits: int | None, count: int, seed: int) -> Split:
     if not train:
         cure = "Hold out fewer commits" if commits else "Choose a folder with more files"
         raise UserError(f"Nothing is left to learn from, once code is held out. {cure}.")
-    chosen: list[Gap] = []
-    for seen, (source, start, end) in enumerate(lines):  # A reservoir, since there may be many.
+    chosen: list[HeldOutHole] = []
+    for seen, (source, start, end) in enumerate(lines):  # Reservoir sampling bounds the memory.
         if (slot := seen if seen < count else random.randint(0, seen)) < count:
-            chosen[slot : slot + 1] = [_gap(source, random.randrange(start, end - 2), end)]
+            chosen[slot : slot + 1] = [_hole(source, random.randrange(start, end - 2), end)]
     if not chosen:
-        cure = "Choose a folder with more code"
-        if commits:
-            cure = "Hold out more commits, or leave out --hold-out-commits"
+        more = "Hold out more commits, or leave out --hold-out-commits"
+        cure = more if commits else "Choose a folder with more code"
         raise UserError(f"The held-out code has no line to judge a model on. {cure}.")
     return Split(train, held, chosen, sum(sizes[file] for file in train), digest.hexdigest())
 
@@ -76,7 +75,7 @@ Line = tuple[Source, int, int]
 
 
 def _some_files(sizes: dict[Path, int], random: Random) -> list[Path]:
-    """A large file is passed over where it would take much more than its share."""
+    """Picks random files up to the held-out share, and skips those that would far exceed it."""
     room, held = min(HELD_SHARE * sum(sizes.values()), MAX_HELD_CHARS), []
     goal = room
     for file in random.sample(list(sizes), len(sizes)):
@@ -100,8 +99,8 @@ def _latest(
         wanted = set(held)
         for _, example in mine(history, commits, Counts(), lambda *_: None, SOURCE_LANGUAGES):
             if example.path and history.root / example.path in wanted:
-                before, middle = plain(example.prompt), plain(example.canonical_solution)
-                source = Source(example.path, "", before + middle + plain(example.suffix))
+                before, middle = normalize(example.prompt), normalize(example.canonical_solution)
+                source = Source(example.path, "", before + middle + normalize(example.suffix))
                 yield from _lines(source, len(before), len(before + middle))
 
     return held, lines()
@@ -111,8 +110,8 @@ def _lines(source: Source, low: int, high: int) -> Iterator[Line]:
     return ((source, *line.span()) for line in _LINE.finditer(source.text, low, high))
 
 
-def _gap(source: Source, cursor: int, end: int) -> Gap:
+def _hole(source: Source, cursor: int, end: int) -> HeldOutHole:
     path, _, text = source
     group = f"{path}:{text.count(chr(10), 0, cursor) // GROUP_LINES}"
     prefix = text[max(cursor - AROUND_CHARS, 0) : cursor]
-    return Gap(group, prefix, text[cursor:end], text[end : end + AROUND_CHARS])
+    return HeldOutHole(group, prefix, text[cursor:end], text[end : end + AROUND_CHARS])

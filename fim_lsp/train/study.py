@@ -20,7 +20,6 @@ from fim_lsp.train.loop import Point, Schedule, start_accelerator, train
 from fim_lsp.train.loss import Loss, count
 from fim_lsp.train.plots import plot_study
 from fim_lsp.train.split import split
-from fim_lsp.train.stream import endless_rows
 from fim_lsp.train.transform import Recipe, Row, Transform
 
 CONTEXT = 128
@@ -40,19 +39,16 @@ class Condition:
     plain_first: float = 0.0
 
 
-def _recipe(fim_rate: float, **more: object) -> Recipe:
-    return Recipe.model_validate({"context": CONTEXT, "fim_rate": fim_rate} | more)
-
-
+_recipe = partial(Recipe, context=CONTEXT)
 CONDITIONS = (
-    *(Condition(f"FIM rate {rate}", _recipe(rate)) for rate in (0, 0.5, 0.9, 1)),
-    Condition("0.9, document-level", _recipe(0.9, level="document")),
-    Condition("0.9, last quarter only", _recipe(0.9), plain_first=0.75),
+    *(Condition(f"FIM rate {rate}", _recipe(fim_rate=rate)) for rate in (0, 0.5, 0.9, 1)),
+    Condition("0.9, document-level", _recipe(fim_rate=0.9, level="document")),
+    Condition("0.9, last quarter only", _recipe(fim_rate=0.9), plain_first=0.75),
 )
-# Plain text; and the middle with its EOT, under PSM and SPM-2.
-MEASURES = {"left_to_right": _recipe(0), "infill": _recipe(1, loss="middle")}
+# The infill loss counts only the middle and its EOT, under PSM and SPM-2.
+MEASURES = {"left_to_right": _recipe(fim_rate=0), "infill": _recipe(fim_rate=1, loss="middle")}
 
-# By condition and measure, the held-out loss in nats a byte, for each seed.
+# This holds each seed's held-out loss in nats per byte, by condition and measure.
 Results = dict[str, dict[str, list[float]]]
 
 
@@ -79,9 +75,9 @@ def _train_all(code: Path, tokens: int, seeds: int, progress: Progress) -> Resul
     runs = [(seed, one) for seed in range(seeds) for one in CONDITIONS]
 
     def rows(one: Condition, seed: int) -> Iterator[Row]:
-        plain = endless_rows(transform(_recipe(0)), corpus, parts.train, seeds + seed)
+        plain = corpus.rows(transform(_recipe(fim_rate=0)), parts.train, seeds + seed)
         first = islice(plain, int(one.plain_first * tokens / CONTEXT))
-        return chain(first, endless_rows(transform(one.recipe), corpus, parts.train, seed))
+        return chain(first, corpus.rows(transform(one.recipe), parts.train, seed))
 
     def report(number: int, history: list[Point]) -> None:
         seed, one = runs[number]

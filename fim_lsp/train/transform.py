@@ -20,14 +20,14 @@ Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 # The tokens before the anchor, those that the model writes, and how many of these are prefix.
 Sections = tuple[list[int], list[int], int]
 
-# A smaller rest of a row is padded.
+# When fewer tokens than this are left in a row, it is padded.
 MIN_PIECE_TOKENS = 32
 MIN_SUFFIX_TOKENS = 8
 MAX_ANCHOR_LINES = 2
 
 
 class Recipe(BaseModel):
-    """The defaults are the paper's."""
+    """The defaults are those of Bavarian et al."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -42,7 +42,7 @@ class Recipe(BaseModel):
 @dataclass
 class Row:
     tokens: list[int] = field(default_factory=list)
-    # For each token, whether predicting it counts.
+    # This says for each token whether predicting it counts in the loss.
     loss: list[bool] = field(default_factory=list)
 
     def add(self, tokens: list[int], counts: bool) -> None:
@@ -61,7 +61,7 @@ class Transform:
         )
 
     def rows(self, documents: Iterable[Source], seed: int | str = 0) -> Iterator[Row]:
-        """Each has `context` tokens. Padding is EOT, without loss."""
+        """Yields rows of `context` tokens, padded with EOT tokens that do not count."""
         pack = self._by_context if self.recipe.level == "context" else self._by_document
         for row in pack(documents, Random(seed)):
             if row.tokens:
@@ -153,7 +153,7 @@ class Transform:
     def _as_much_as_fits(
         self, text: str, at: int, room: int, density: float
     ) -> tuple[list[int], int]:
-        """Tokens of whole characters from `at` on, and where they end."""
+        """Encodes up to `room` tokens of whole characters from `at`, and returns their end too."""
         part = text[at : at + int(1.2 * density * room) + 1]
         while len(tokens := self._vocabulary.encode(part)) > room:
             data = self._vocabulary.decode(tokens[:room])

@@ -1,10 +1,10 @@
-"""`fim-lsp tune`, from a folder of code to a model that can be served, with its proof."""
+"""`fim-lsp tune`, from a folder of code to a model that can be served, and a report on it."""
 
 import json
 import math
 import time
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -23,26 +23,26 @@ from fim_lsp.catalog.tensors import Precision
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
-from fim_lsp.train import agreement, base, proof
-from fim_lsp.train.bridge import Forker
+from fim_lsp.train import agreement, base
+from fim_lsp.train.comparison import Comparison, compare, measure
 from fim_lsp.train.corpus import Corpus
+from fim_lsp.train.forks import Forker, with_forks
 from fim_lsp.train.loop import Point, Schedule, start_accelerator, train
 from fim_lsp.train.plots import plot_loss
 from fim_lsp.train.run import Run, choose_run
 from fim_lsp.train.split import Split, split
-from fim_lsp.train.stream import endless_rows, with_forks
 from fim_lsp.train.transform import Recipe, Transform
 
 PLOT_SECONDS = 30
 CHARS_PER_TOKEN = 3.5
-BRIDGE_PACE = 5
+SENTINEL_SCALE = 5
 
 
 @dataclass(frozen=True)
 class Tuning:
     model: str | None
     recipe: Recipe
-    # None trains every weight.
+    # Without a LoRA rank, every weight is trained.
     rank: int | None
     learning_rate: float
     batch: int
@@ -51,7 +51,7 @@ class Tuning:
     commits: int | None
     holes: int
     seed: int
-    # Tokens of forked rows to begin with; None has no such rows.
+    # Training begins with this many tokens of forked rows. None turns them off.
     bridge: int | None
 
 
@@ -65,7 +65,7 @@ class Report:
     tokens: int
     seconds: float
     divergence: float
-    proof: proof.Proof
+    proof: Comparison
 
 
 def tune(
@@ -76,7 +76,7 @@ def tune(
     engine: EngineOptions,
     progress: Progress,
 ) -> Report | None:
-    """Of several processes, only the main one reports."""
+    """With several processes, only the main one returns a report."""
     accelerator = start_accelerator()
     progress("Reading the code", 0.0)
     corpus = Corpus(code)
@@ -86,12 +86,12 @@ def tune(
     model = tuning.model
     if model in CATALOG and CATALOG[model].adapters:
         built = locate(model, progress)
-        model, settings["model"] = str(built), built.stem  # A later starter is another base.
+        model, settings["model"] = str(built), built.stem  # A new starter must not resume this.
     with ExitStack() as stack:
         chosen: list[Any] = [None, None]
         if accelerator.is_main_process:
             run = choose_run(name, corpus.root, settings)
-            _claim(run, stack)
+            _lock(run, stack)
             run.begin(settings)
             chosen = [run.name, base.prepare(model, run.base, progress)]
         name, start = broadcast_object_list(chosen)
@@ -100,13 +100,9 @@ def tune(
         if not result:
             return None
         candidate, (tokens, seconds, _), divergence = result
-        before, after = (
-            proof.measure(
-                replace(engine, model=str(path), endpoint=None), parts.gaps, partial(progress, step)
-            )
-            for step, path in (("Judging the base", start), ("Judging the result", candidate))
-        )
-        judged = proof.compare(parts.gaps, before, after)
+        before = measure(engine, start, parts.holes, partial(progress, "Judging the base"))
+        after = measure(engine, candidate, parts.holes, partial(progress, "Judging the result"))
+        judged = compare(parts.holes, before, after)
         held = [file.relative_to(corpus.root).as_posix() for file in parts.held]
         sizes = len(parts.train), held, left_out
         report = Report(run.name, str(run.folder), *sizes, tokens, seconds, divergence, judged)
@@ -117,7 +113,7 @@ def tune(
         return report
 
 
-def _claim(run: Run, stack: ExitStack) -> None:
+def _lock(run: Run, stack: ExitStack) -> None:
     run.folder.mkdir(parents=True, exist_ok=True)
     try:
         stack.enter_context(FileLock(run.folder.parent / f"{run.name}.lock", timeout=0))
@@ -135,7 +131,7 @@ def _train(
     accelerator: Accelerator,
     progress: Progress,
 ) -> tuple[Path, Point, float] | None:
-    """The exported file, the last step, and how far the file is from torch."""
+    """Returns the exported file, the last step, and the file's divergence from torch."""
     progress("Loading the model", 0.0)
     weights = Weights(start, vocabulary_only=True)
     transform = Transform(weights.vocabulary, weights.family, weights.end, tuning.recipe)
@@ -146,8 +142,8 @@ def _train(
     torch.manual_seed(tuning.seed)
     lora = _add_lora(model, tuning.rank, weights) if tuning.rank else None
     budget = math.ceil(tuning.epochs * parts.chars / CHARS_PER_TOKEN), 60 * tuning.minutes
-    pace = BRIDGE_PACE if tuning.bridge else 1
-    schedule = Schedule(tuning.learning_rate, tuning.batch, *budget, pace)
+    scale = SENTINEL_SCALE if tuning.bridge else 1
+    schedule = Schedule(tuning.learning_rate, tuning.batch, *budget, scale)
     plot_at = 0.0
 
     def report(history: list[Point]) -> None:
@@ -159,11 +155,11 @@ def _train(
                 plot_loss(history, run.plot)
                 plot_at = time.monotonic() + PLOT_SECONDS
 
-    rows = endless_rows(transform, corpus, parts.train, tuning.seed)
+    rows = corpus.rows(transform, parts.train, tuning.seed)
     if tuning.bridge:
         context = tuning.recipe.context
         forker = Forker(weights.vocabulary, weights.family, weights.end, context)
-        forks = endless_rows(forker, corpus, parts.train, tuning.seed)
+        forks = corpus.rows(forker, parts.train, tuning.seed)
         rows = with_forks(rows, forks, tuning.bridge // context)
     history = train(model, rows, schedule, accelerator, report, run.checkpoint)
     accelerator.end_training()
@@ -180,7 +176,7 @@ def _train(
 
 
 def _add_lora(model: PreTrainedModel, rank: int, weights: Weights) -> PeftModel:
-    """In place. The embeddings of the sentinels and of EOT learn too."""
+    """Changes the model in place. The embeddings of the sentinels and EOT are trained too."""
     family, controls = weights.family, weights.vocabulary.controls
     sentinels = [controls[one] for one in (family.prefix, family.suffix, family.middle) if one]
     config = LoraConfig(

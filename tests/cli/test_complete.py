@@ -25,6 +25,7 @@ def test_the_readme_example(starter):
     assert run(*shlex.split(command), cwd=REPOSITORY).stdout == " * self.height\n"
 
 
+@pytest.mark.slow
 def test_the_command_gives_what_the_server_gives(starter, tmp_path):
     marked = "from geo import area\n\nsize = area(▮)\n"
     (tmp_path / "geo.py").write_text("def area(width, height):\n    pass\n")

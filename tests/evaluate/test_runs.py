@@ -58,6 +58,7 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
         carry_out(tmp_path / "file")
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_the_rows(tmp_path):
     def peak(count):
         tracemalloc.start()

@@ -26,6 +26,7 @@ def write(folder, files):
     return folder
 
 
+@pytest.mark.slow
 def test_shards_hold_the_code_and_nothing_else(starter, tmp_path):
     hidden = ("local.py", "private.py", "secrets.py", "node_modules/x.js", "api_pb2.py", ".env")
     files = {name: f"canary_{n} = 1\n" for n, name in enumerate(hidden)} | {
@@ -75,9 +76,9 @@ def test_bad_input_names_its_cause_and_writes_nothing(starter, tmp_path, words, 
 def test_a_tenth_is_held_out_and_gives_the_holes(tmp_path):
     write(tmp_path, {f"{n}.py": f"value_{n} = compute({n})\n" * 9 for n in range(10, 40)})
     parts = split(Corpus(tmp_path), None, 12, 0)
-    assert (len(parts.train), len(parts.held), len(parts.gaps)) == (27, 3, 12)
+    assert (len(parts.train), len(parts.held), len(parts.holes)) == (27, 3, 12)
     held = {file.read_text() for file in parts.held}
-    assert {gap.prefix + gap.middle + gap.suffix for gap in parts.gaps} <= held
+    assert {hole.prefix + hole.middle + hole.suffix for hole in parts.holes} <= held
     assert held.isdisjoint(file.read_text() for file in parts.train)
 
 
@@ -106,8 +107,8 @@ def test_the_latest_commits_give_the_holes_and_their_files_are_not_learnt(tmp_pa
     commit({edited: "first = compute(1)\nsecond = compute(2)\n", "c.py": "third = compute(3)\n"})
     parts = split(Corpus(tmp_path), 1, 12, 0)
     assert [file.name for file in parts.train] == ["a.py"]
-    (gap,) = parts.gaps
-    assert (gap.prefix + gap.middle).endswith("\nsecond = compute(2)")
+    (hole,) = parts.holes
+    assert (hole.prefix + hole.middle).endswith("\nsecond = compute(2)")
 
 
 def test_tsx_is_cut_along_its_own_syntax(starter, tmp_path):

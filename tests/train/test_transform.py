@@ -97,7 +97,7 @@ def test_context_level_loses_no_section_and_no_text(real, documents, recipe, see
 
 def test_document_level_does_cut_sections_away():
     made = rows(BYTES, [REAL], Recipe(context=256, fim_rate=1, level="document"))
-    assert all(len(pieces(BYTES, row.tokens)[0]) < 3 for row in islice(made, 1))
+    assert len(pieces(BYTES, next(made).tokens)[0]) < 3
 
 
 @pytest.mark.parametrize("rate", [0, 0.5, 0.9, 1])

@@ -24,6 +24,7 @@ from fim_lsp.errors import UserError  # noqa: E402
 from fim_lsp.train import agreement, base, loop  # noqa: E402
 from fim_lsp.train.run import Run  # noqa: E402
 
+pytestmark = pytest.mark.slow
 LINE = "total = ledger.balance(account)\n"
 QUICK = ["--context", 64, "--holes", 16, "--batch", 4]
 
@@ -148,8 +149,8 @@ def test_a_run_stopped_on_the_first_starter_goes_on_only_from_that():
     stopped.folder.mkdir(parents=True)
     stopped.begin({"model": "starter-1", "rank": 16})
     stopped.checkpoint.touch()
-    assert stopped.obstacle({"model": "starter-1", "rank": 16, "bridge": None}) is None
-    assert "another model" in stopped.obstacle({"model": "starter-2", "rank": 16})
+    assert stopped.conflict({"model": "starter-1", "rank": 16, "bridge": None}) is None
+    assert "another model" in stopped.conflict({"model": "starter-2", "rank": 16})
 
 
 def test_two_processes_train_one_model(code, tmp_path):
@@ -174,9 +175,11 @@ def test_two_processes_train_one_model(code, tmp_path):
     assert after[0] < report["proof"]["perplexity"]["before"]
 
 
-@pytest.mark.parametrize("name", ["starter", "../up", "a.gguf"])
-def test_a_bad_name_is_refused(code, name):
-    with pytest.raises(UserError, match="name"):
+@pytest.mark.parametrize(
+    ("name", "cause"), [("starter", "already"), ("../up", "cannot name"), ("a.gguf", "cannot name")]
+)
+def test_a_bad_name_is_refused(code, name, cause):
+    with pytest.raises(UserError, match=cause):
         command("tune", code, "--name", name)
 
 

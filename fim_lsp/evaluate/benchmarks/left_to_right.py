@@ -1,4 +1,4 @@
-"""The plain next-token loss on a folder of code: what FIM training should leave unharmed."""
+"""Measures the next-token loss on a folder of code, which FIM training should not raise."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fim_lsp.evaluate.datasets.rows import Data
 from fim_lsp.evaluate.datasets.sources import benchmark_language
-from fim_lsp.evaluate.folder import Folder, resolve_folder
+from fim_lsp.evaluate.folder import Folder
 from fim_lsp.evaluate.model import RawModel
 from fim_lsp.evaluate.runs import Plan, Result
 from fim_lsp.settings import Settings
@@ -22,8 +22,7 @@ class Piece(BaseModel):
 
 
 def run(folder: Path, chars: int, settings: Settings, context: int, plan: Plan) -> Path:
-    root = resolve_folder(folder)
-    data = Data(root.name, partial(_pieces, root, chars))
+    data = Data(folder.resolve().name, partial(_pieces, folder, chars))
     model = RawModel(settings.engine, context, plan.progress, needs_fim=False)
 
     def measure(row: int, piece: Piece) -> Result:

@@ -11,17 +11,17 @@ from functools import lru_cache
 from fim_lsp.errors import UserError
 
 MEMORY_BYTES = 1 << 30
-# The limit is on processor time, so that a busy machine fails nothing. This ends a sleeper.
+# The limit is on CPU time, so load fails no test. A sleeping program gets this many times as long.
 WALL_FACTOR = 10
 # A program that leaves early, even with status 0, has not passed.
 _VERDICTS = {80: "passed", 81: "syntax error", 82: "wrong answer", 83: "out of memory"}
-# Killed at the limit; bubblewrap reports a signal as a shell does.
+# At the limit the program gets SIGKILL, which bubblewrap reports as a shell does.
 _VERDICTS |= {-9: "timeout", 128 + 9: "timeout"}
 _RUNNER = """
 import os, resource, sys
 source, leave = sys.stdin.buffer.read(), os._exit
 limits = dict(CPU=int(sys.argv[1]), FSIZE=0, CORE=0, NPROC=0, NOFILE=32)
-if sys.platform != "darwin":  # It refuses this one.
+if sys.platform != "darwin":  # macOS refuses this limit.
     limits["AS"] = int(sys.argv[2])
 for name, limit in limits.items():
     resource.setrlimit(getattr(resource, "RLIMIT_" + name), (limit, limit))
@@ -46,8 +46,8 @@ class Sandbox:
     def __init__(self, seconds: int, isolated: bool = True) -> None:
         """Without `isolated`, only time, memory and output are capped."""
         python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-        walls = _bubblewrap(python) if isolated else []
-        self._command = [*walls, python, "-ISB", "-c", _RUNNER, str(seconds), str(MEMORY_BYTES)]
+        bwrap = _bubblewrap(python) if isolated else []
+        self._command = [*bwrap, python, "-ISB", "-c", _RUNNER, str(seconds), str(MEMORY_BYTES)]
         self.seconds = seconds
         # Many tasks are holes in one program, so right answers repeat.
         self.run = lru_cache(maxsize=256)(self._run)
@@ -85,7 +85,7 @@ class Sandbox:
 
 
 def _bubblewrap(python: str) -> list[str]:
-    """No network and no other processes; of the disk only Python and libraries, read-only."""
+    """Hides the network, other processes, and all files except Python's and the libraries."""
     bwrap = shutil.which("bwrap")
     if not bwrap:
         raise UserError(
@@ -96,7 +96,7 @@ def _bubblewrap(python: str) -> list[str]:
     system = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store")
     paths = dict.fromkeys((*system, own, sysconfig.get_path("stdlib"), python))
     mounts = [word for path in paths for word in ("--ro-bind-try", path, path)]
-    walls = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    isolation = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     # Without /proc, the loader cannot work out where a relocated Python keeps its libraries.
     library_path = ["--setenv", "LD_LIBRARY_PATH", own]
-    return [bwrap, *walls, *library_path, *mounts, "--remount-ro", "/", "--chdir", "/"]
+    return [bwrap, *isolation, *library_path, *mounts, "--remount-ro", "/", "--chdir", "/"]

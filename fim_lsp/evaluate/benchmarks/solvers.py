@@ -25,11 +25,11 @@ _LINE_SETS = ("SingleLine", "MultiLine")
 
 
 @dataclass(frozen=True)
-class Filling:
-    # Whole programs, and the text that each got.
+class Solution:
+    # These are the whole programs, and the text that was inserted into each.
     programs: list[str]
     texts: list[str]
-    # What only the raw model tells.
+    # Only the raw model reports how each middle ended, and how likely it was.
     middles: list[Middle] | None = None
     evaluated: int = 0
     reused: int = 0
@@ -37,9 +37,9 @@ class Filling:
 
 
 @dataclass(frozen=True)
-class Filler:
+class Solver:
     # The first argument seeds any sampling.
-    fill: Callable[[list[int], Problem], Filling]
+    solve: Callable[[list[int], Problem], Solution]
     model: ModelRecord | None
     label: str
     settings: dict[str, Any]
@@ -48,42 +48,37 @@ class Filler:
 @contextmanager
 def open_solver(
     fill: str, settings: Settings, heal: bool | None, how: Sampling, context: int, watcher: Watcher
-) -> Iterator[Filler]:
+) -> Iterator[Solver]:
     if fill == "raw":
         model = RawModel(settings.engine, context, watcher.loading, how)
         yield _raw_model(model, Style.of(settings, heal), how)
     elif fill == "editor":
         yield from _editor_path(settings, watcher)
     else:
-        yield _given_middles(canonical=fill == "canonical")
+        # These check the harness: the set's own middles should pass, and empty ones fail.
+        def given(_: list[int], problem: Problem) -> Solution:
+            middle = problem.canonical_solution if fill == "canonical" else ""
+            return Solution([problem.filled(middle)], [middle])
+
+        yield Solver(given, None, f"{fill} middles", {})
 
 
-def _given_middles(canonical: bool) -> Filler:
-    """Checks the harness: the set's own middles should pass, and empty ones fail."""
-
-    def fill(_: list[int], problem: Problem) -> Filling:
-        middle = problem.canonical_solution if canonical else ""
-        return Filling([problem.filled(middle)], [middle])
-
-    return Filler(fill, None, "canonical middles" if canonical else "empty middles", {})
-
-
-def _raw_model(model: RawModel, style: Style, how: Sampling) -> Filler:
-    def fill(seed: list[int], problem: Problem) -> Filling:
+def _raw_model(model: RawModel, style: Style, how: Sampling) -> Solver:
+    def solve(seed: list[int], problem: Problem) -> Solution:
         evaluated, reused = model.reader.evaluated, model.reader.reused
         prompt, cut = model.prompt(problem.prompt, problem.suffix, style, how.max_tokens)
         middles = model.write(prompt, how, np.random.default_rng(seed))
         texts = [middle.text for middle in middles]
         evaluated, reused = model.reader.evaluated - evaluated, model.reader.reused - reused
-        return Filling(list(map(problem.filled, texts)), texts, middles, evaluated, reused, cut)
+        return Solution(list(map(problem.filled, texts)), texts, middles, evaluated, reused, cut)
 
     label = str(style) + (f", {how.samples} at {how.temperature:g}" if how.temperature else "")
     settings = asdict(style) | asdict(how) | {"context": model.context}
-    return Filler(fill, model.record, label, settings)
+    return Solver(solve, model.record, label, settings)
 
 
-def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Filler]:
-    async def ask(problem: Problem) -> Filling:
+def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Solver]:
+    async def ask(problem: Problem) -> Solution:
         # In an editor, missing lines are an empty line with the cursor on it.
         text = problem.filled("\n" if problem.task_id.startswith(_LINE_SETS) else "")
         document = Document("untitled:solution.py", PYTHON, text)
@@ -91,7 +86,7 @@ def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Filler]:
         outcome = await suggester.suggest(Snapshot(document, len(problem.prompt), invoked=True))
         suggester.rest()
         usage, best = outcome.usage, next(iter(outcome.edits), None)
-        return Filling(
+        return Solution(
             [best.applied_to(text) if best else text],
             [best.text if best else ""],
             evaluated=usage.prompt_evaluated + usage.answer_evaluated + usage.drafts_evaluated,
@@ -110,6 +105,6 @@ def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Filler]:
                 record = describe(locate(settings.model, watcher.loading), info.threads, info.gpu)
             label = f"editor, {Style.of(settings, heal=False)}"
             values = settings.model_dump(exclude={"model"})
-            yield Filler(lambda _, problem: loop.run(ask(problem)), record, label, values)
+            yield Solver(lambda _, problem: loop.run(ask(problem)), record, label, values)
         finally:
             loop.run(stack.aclose())

@@ -24,7 +24,6 @@ from fim_lsp.evaluate.datasets.sources import (
     source_text,
 )
 from fim_lsp.evaluate.extras import require
-from fim_lsp.syntax.languages import find_language
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Counts:
     shallow: bool = False
     splits: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)
-    # Commits and changed files, by reason.
+    # Counts the commits and changed files that were left out, by reason.
     left_out: Counter[str] = field(default_factory=Counter)
 
 
@@ -45,7 +44,7 @@ def build(
     until: date = date.max,
     last: int | None = None,
 ) -> Counts:
-    """Both days count, in UTC. `out` appears whole or not at all."""
+    """Includes both `since` and `until`, in UTC. `out` is created only on success."""
     require("diff_match_patch", "Building examples")
     if since > until:
         raise UserError(f"--since {since} is after --until {until}. Swap them.")
@@ -56,7 +55,11 @@ def build(
     with new_folder(out) as folder:
         _write(mine(history, commits, counts, progress), folder)
         if not counts.splits:
-            raise UserError(_why_none(repository, counts))
+            cure = "Run `git fetch --unshallow` there" if counts.shallow else "Widen the dates"
+            raise UserError(
+                f"The {counts.commits} chosen commits of {repository} give no example"
+                f"{explain_left_out(counts.left_out)}. {cure}, or choose another repository."
+            )
     return counts
 
 
@@ -100,15 +103,6 @@ def mine(
 
 def _versions(history: History, change: Change) -> tuple[str, str]:
     if not change.old or not change.new:
-        raise LeftOut("new, deleted or a link")  # A whole file is no hole.
-    language = find_language("", change.path)
-    old, new = (source_text(history.blob(blob), language) for blob in (change.old, change.new))
+        raise LeftOut("new, deleted or a link")  # There is no code around the change.
+    old, new = (source_text(history.blob(blob), change.path) for blob in (change.old, change.new))
     return old, new
-
-
-def _why_none(repository: Path, counts: Counts) -> str:
-    cure = "Run `git fetch --unshallow` there" if counts.shallow else "Widen the dates"
-    return (
-        f"The {counts.commits} chosen commits of {repository} give no example"
-        f"{explain_left_out(counts.left_out)}. {cure}, or choose another repository."
-    )

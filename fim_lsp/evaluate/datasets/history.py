@@ -15,20 +15,20 @@ _FILE_MODES = (b"100644", b"100755")
 class Commit(NamedTuple):
     id: str
     time: datetime
-    # A shallow clone's oldest commits have none, like a first one.
+    # The oldest commits of a shallow clone have no parents, like a root commit.
     parents: list[str]
 
 
 class Change(NamedTuple):
     path: str
-    # The blobs. None if there is no such file, or it is a link or a submodule.
+    # These are blob ids, or None if the file is missing, a link or a submodule.
     old: str | None
     new: str | None
 
 
 class History:
     def __init__(self, folder: Path) -> None:
-        """A folder inside a repository stands for that part of it."""
+        """For a folder inside a repository, only the changes under it are reported."""
         self.root = folder.resolve()
         shallow, self._part, *_ = os.fsdecode(
             self._git("rev-parse", "--is-shallow-repository", "--show-prefix")
@@ -38,7 +38,7 @@ class History:
             self.root = self.root.parent
 
     def commits(self) -> list[Commit]:
-        """Of HEAD, oldest first, with the committer's time."""
+        """Returns the commits of HEAD, oldest first, with the committer's time."""
         listing = self._git("rev-list", "--timestamp", "--parents", "--reverse", "HEAD", "--")
         lines = (line.split() for line in listing.decode().splitlines())
         return [Commit(id, datetime.fromtimestamp(int(at), UTC), rest) for at, id, *rest in lines]

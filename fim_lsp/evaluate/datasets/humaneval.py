@@ -38,10 +38,8 @@ def load(name: str | None, source: Path | None) -> Data[Problem]:
             raise UserError(f"{source} holds the {known} set, not {name}. Leave --set out.")
         return Data(known or source.name, partial(read_rows, [source], Problem))
     name = name or "single-line"
-    if source:
-        path = next(iter(sorted(source.glob(f"**/{SETS[name]}*"))), None)
-        if not path:
-            raise UserError(f"{source} holds no {SETS[name]}[.gz]. Give the file with --data.")
-    else:
-        path = download_dataset(HUB, f"data/{SETS[name]}")
-    return Data(name, partial(read_rows, [path], Problem))
+    file, in_hub = SETS[name], f"data/{SETS[name]}"
+    found = sorted(source.glob(f"**/{file}*")) if source else [download_dataset(HUB, in_hub)]
+    if not found:
+        raise UserError(f"{source} holds no {file}[.gz]. Give the file with --data.")
+    return Data(name, partial(read_rows, found[:1], Problem))

@@ -8,14 +8,14 @@ from itertools import groupby
 from fim_lsp.evaluate.datasets.real_fim import Example
 from fim_lsp.evaluate.datasets.sources import LeftOut
 
-# The diff takes time in the square of this, and beyond it a commit is no hand's work.
+# The diff takes quadratic time, and a larger change was hardly typed by hand.
 MAX_CHANGED_LINES = 2000
-# Not `splitlines`, which also breaks at form feeds and U+2028.
+# `splitlines` would also break at form feeds and U+2028.
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def examples(old: str, new: str) -> Iterator[Example]:
-    """One for each run of changed lines, with the rest of the new file around it."""
+    """Yields an example for each run of changed lines, with the rest of the new file around it."""
     from diff_match_patch import diff_match_patch  # type: ignore[import-untyped]
 
     old_lines, new_lines = _LINE.findall(old), _LINE.findall(new)
@@ -42,5 +42,5 @@ def examples(old: str, new: str) -> Iterator[Example]:
 
 
 def _plain(lines: list[str]) -> str:
-    """A change of line ends or of the BOM is no edit."""
+    """Normalizes line ends and the BOM, so that a change to them does not count as an edit."""
     return "".join(line.rstrip("\r\n") + "\n" for line in lines).removeprefix("\ufeff")

@@ -1,4 +1,4 @@
-"""A folder of results that appears whole or not at all, and replaces nothing."""
+"""Creates a folder of results atomically, and never replaces existing files."""
 
 import tempfile
 from collections.abc import Iterator

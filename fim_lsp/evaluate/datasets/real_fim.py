@@ -33,14 +33,14 @@ class Example(BaseModel):
         return "edit" if self.to_remove else "add"
 
     def parts(self) -> tuple[str, str, str]:
-        """Prefix, middle and suffix. An edit is the second half of a merge conflict."""
+        """Returns prefix, middle and suffix. The paper shows an edit as a merge conflict."""
         if not self.to_remove:
             return self.prompt, self.canonical_solution, self.suffix
         conflict = ORIGINAL + self.to_remove.removesuffix("\n") + "\n" + DIVIDER
         return self.prompt + conflict, self.canonical_solution, UPDATED + self.suffix
 
     def while_typing(self, seed: int) -> tuple[str, str, str]:
-        """As the server meets it: the cursor is somewhere in the first line, and the rest is due.
+        """Puts the cursor at random in the first line, and makes that line's rest the middle.
 
         Line ends are LF, the last one belongs to the suffix, and an edit's old lines are gone.
         """
@@ -56,7 +56,7 @@ class Example(BaseModel):
 
 
 def load(sources: Sequence[Path], split: str | None, name: str | None = None) -> Data[Example]:
-    """Each source is a file, or a folder laid out like the published set. None: the hub."""
+    """Reads files, or folders laid out like the published set. The default is the hub's set."""
     files = [file for key, file in FILES.items() if split in (None, key)]
     paths = [] if sources else [download_dataset(HUB, file) for file in files]
     for source in sources:

@@ -31,7 +31,7 @@ class Data(Generic[R]):
 
 
 def choose(count: int, sample: int | None, seed: int) -> bytearray:
-    """A flag for each row. With one seed, a larger sample includes the smaller."""
+    """Returns a flag for each row. With one seed, a larger sample includes a smaller one."""
     if sample is None or sample >= count:
         return bytearray([1]) * count
     flags, draws = bytearray(count), random.Random(seed)

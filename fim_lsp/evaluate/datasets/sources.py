@@ -1,4 +1,4 @@
-"""Which files are code that somebody wrote; by default in Real-FIM-Eval's twelve languages."""
+"""Decides which files are hand-written code, by default in Real-FIM-Eval's twelve languages."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from fim_lsp.syntax.languages import Language, find_language
+from fim_lsp.syntax.languages import find_language
 from fim_lsp.workspace.gate import holds_secret, may_be_data
 from fim_lsp.workspace.listing import VENDORED
 
@@ -38,7 +38,7 @@ class LeftOut(Exception):
 
 
 def explain_left_out(counts: Counter[str]) -> str:
-    """To follow a message; empty if nothing was."""
+    """Returns a note to append to a message, which is empty if nothing was left out."""
     reasons = ", ".join(f"{reason}: {count}" for reason, count in counts.most_common())
     return f" (left out: {reasons})" if reasons else ""
 
@@ -50,7 +50,7 @@ def benchmark_language(name: str) -> str:
 
 class Sources:
     def __init__(self, root: Path, attributes: str, languages: Container[str] = LANGUAGES) -> None:
-        """`attributes` is the text of the root's .gitattributes, where GitHub's marks go."""
+        """`attributes` is the text of the root's .gitattributes, which can mark generated files."""
         self._languages = languages
         self._marked = GitIgnoreSpec.from_lines(
             "!" * bool(minus or false) + pattern
@@ -79,8 +79,8 @@ class Sources:
         return name
 
 
-def source_text(data: bytes, language: Language | None = None) -> str:
-    """Exactly as it was saved, line ends and BOM included."""
+def source_text(data: bytes, path: str) -> str:
+    """Returns the text with its line ends and BOM as they were saved, or raises LeftOut."""
     if len(data) > MAX_FILE_BYTES:
         raise LeftOut("too large")
     try:
@@ -92,6 +92,6 @@ def source_text(data: bytes, language: Language | None = None) -> str:
     minified = max(map(len, text.split("\n"))) > MAX_LINE_CHARS
     if minified or _GENERATED_HEADER.search(text[:HEADER_CHARS]):
         raise LeftOut("generated")
-    if holds_secret(text, language):
+    if holds_secret(text, find_language("", path)):
         raise LeftOut("secret or ignored")
     return text

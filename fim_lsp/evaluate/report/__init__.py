@@ -1,1 +1,1 @@
-"""From runs to tables, plots and a page."""
+"""Turns runs into tables, plots and an HTML page."""

@@ -13,16 +13,16 @@ _FAST = ("anchored", "spm-2")
 
 
 @dataclass(frozen=True)
-class Contender:
+class LayoutRun:
     style: Style
     summary: Summary
-    # Its perplexity over that of the style in use, with the interval of the paired difference.
+    # This is its perplexity divided by that of the style in use, with a paired interval.
     ratio: Estimate
 
 
-def compare(paths: dict[Style, Path], current: Style, sample: int) -> list[Contender]:
+def compare(paths: dict[Style, Path], current: Style, sample: int) -> list[LayoutRun]:
     baseline = {result.row: result.loss for result in read_results(paths[current], sample)}
-    contenders = []
+    results = []
     for style, path in paths.items():
         difference = Ratio()
         for result in read_results(path, sample):
@@ -30,12 +30,12 @@ def compare(paths: dict[Style, Path], current: Style, sample: int) -> list[Conte
                 difference.add(result.group, result.loss - baseline[result.row], result.chars)
         if not difference.rows:
             raise UserError("Every middle in the sample is blank. Raise --sample.")
-        contenders.append(Contender(style, summarize(path, sample), difference.mean().exp()))
-    return contenders
+        results.append(LayoutRun(style, summarize(path, sample), difference.mean().exp()))
+    return results
 
 
-def advise(contenders: list[Contender], current: Style) -> str:
-    clear = (one for one in contenders if one.ratio.interval and one.ratio.interval[1] < 1)
+def advise(results: list[LayoutRun], current: Style) -> str:
+    clear = (one for one in results if one.ratio.interval and one.ratio.interval[1] < 1)
     better = sorted(clear, key=lambda one: one.ratio.value)
     if not better:
         return f"Keep your settings ({current}): no layout is clearly better on these holes."

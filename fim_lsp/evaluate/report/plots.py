@@ -11,12 +11,12 @@ from fim_lsp.evaluate.report.summary import Summary
 from fim_lsp.evaluate.report.tables import Section, printable
 from fim_lsp.evaluate.stats import Estimate
 
-# Okabe and Ito's colours, which the colour-blind can tell apart; then the shapes change.
+# The colour-blind can tell Okabe and Ito's colours apart. When they run out, the marker changes.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
 MARKERS = "osD^v"
 WIDTH_INCHES = 9
 _STYLE = {
-    "text.parse_math": False,  # A `$` in a name is no formula.
+    "text.parse_math": False,  # A `$` in a name must not start a formula.
     "svg.fonttype": "none",  # The browser has fonts for names in any script.
     "font.size": 10,
     "axes.spines.top": False,
@@ -27,7 +27,7 @@ _STYLE = {
 
 
 def plots(section: Section) -> Iterator[tuple[str, bytes]]:
-    """Captions, and their images. A stopped run is no fair sample, and stays out."""
+    """Yields captions with their images. A stopped run is not a fair sample, so it is left out."""
     runs = {name: run for name, run in section.runs.items() if run.rows == run.goal}
     measure, scale = "pass@1 in percent; higher is better", 100
     if not section.shares:

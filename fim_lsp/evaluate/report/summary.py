@@ -33,7 +33,7 @@ class Summary:
 
     @property
     def timed(self) -> bool:
-        """In `layouts` the runs take turns on one cache, so no time is a run's own."""
+        """The runs of `eval layouts` share one KV cache, so their times cannot be compared."""
         return bool(self.header.model) and not self.header.settings.get("typing")
 
     @property
@@ -60,7 +60,7 @@ class Summary:
 
 
 def read_results(path: Path, sample: int) -> Iterator[Result]:
-    """The file may hold a larger sample than this."""
+    """Yields only the rows of this sample, since the file may hold a larger one."""
     header = read_header(path)
     wanted = choose(header.data_rows, sample, header.seed)
     for line in read_lines(path):
@@ -70,7 +70,7 @@ def read_results(path: Path, sample: int) -> Iterator[Result]:
 
 
 def summarize(path: Path, sample: int | None = None) -> Summary:
-    """Without `sample`, of the largest that the run was asked for."""
+    """By default, summarizes the largest sample that the run was asked for."""
     header = read_header(path)
     goals = (line.goal for line in read_lines(path) if isinstance(line, Goal))
     run = Summary(path, header, goal=min(sample or max(goals, default=0), header.data_rows))

@@ -28,10 +28,10 @@ HEADINGS = {
 
 @dataclass(frozen=True)
 class Section:
-    """Runs on the same data, which alone can be compared."""
+    """Groups the runs on the same data, since only those can be compared."""
 
     title: str
-    # By a name that tells each from the others.
+    # Each run has a name that tells it from the others.
     runs: dict[str, Summary]
 
     @property
@@ -51,14 +51,14 @@ class Section:
         table = [["Run", "Rows", *(HEADINGS.get(name, name) for name in figures), "ms a row"]]
         for name, run in self.runs.items():
             rows = str(run.rows) if run.rows == run.goal else f"{run.rows} of {run.goal}, stopped"
-            cells = [spell(run.figures.get(figure), self.shares) for figure in figures]
+            cells = [as_text(run.figures.get(figure), self.shares) for figure in figures]
             cut = f", {run.cut} cut" if run.cut else ""
             table.append([name, rows + cut, *cells, f"{run.ms_per_row:,.0f}" * run.timed])
         return table
 
     def breakdown(self) -> list[list[str]]:
-        """Empty if there is nothing to divide by."""
-        rows = [[part, name, str(f.rows), spell(f, False)] for part, name, f in self._parts()]
+        """Returns the table by split and language, which is empty if there is only one of each."""
+        rows = [[part, name, str(f.rows), as_text(f, False)] for part, name, f in self._parts()]
         return [["Part", "Run", "Rows", "Perplexity"], *rows] if rows else []
 
     def _parts(self) -> Iterator[tuple[str, str, Estimate]]:
@@ -71,11 +71,11 @@ class Section:
 
 
 def printable(text: str) -> str:
-    """Names come from files, and must not steer the terminal."""
+    """Escapes control characters, since names come from files and could affect the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def spell(figure: Estimate | None, share: bool) -> str:
+def as_text(figure: Estimate | None, share: bool) -> str:
     if figure is None:
         return ""
 
@@ -87,7 +87,7 @@ def spell(figure: Estimate | None, share: bool) -> str:
 
 
 def explain_intervals(figures: Iterable[Estimate]) -> str:
-    """Promises only those that are there."""
+    """Returns a footnote on the intervals that are shown, and on why any are missing."""
     present = {figure.interval is not None for figure in figures}
     notes = ["In brackets: 95% confidence intervals."] * (True in present)
     if False in present:
@@ -121,7 +121,7 @@ def sections(summaries: Sequence[Summary]) -> list[Section]:
 
 
 def _named(runs: list[Summary]) -> dict[str, Summary]:
-    """Where model and label are alike, the name goes on to what differs."""
+    """Names each run by its model and label, and by any setting that tells it from a twin."""
 
     def facts(run: Summary) -> dict[str, object]:
         model = run.header.model

@@ -5,14 +5,14 @@ import pytest
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks import humaneval
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
-from fim_lsp.evaluate.benchmarks.solvers import Filler, Filling
+from fim_lsp.evaluate.benchmarks.solvers import Solution, Solver
 from fim_lsp.evaluate.datasets.humaneval import load
 from fim_lsp.evaluate.model import Middle
 from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.runs import Plan
 from tests.evaluate.conftest import figures, invoke, quiet, write_rows
 
-pytestmark = pytest.mark.usefixtures("bubblewrap")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("bubblewrap")]
 HEAD = 'def add(a, b):\n    """Return the sum of a and b."""\n'
 TEST = "def check(candidate):\n    assert candidate(2, 3) == 5\n"
 PROBLEMS = [
@@ -65,9 +65,9 @@ def test_best_of_n_prefers_a_middle_that_ended(tmp_path):
         Middle("rn", False, -0.2),
     ]
     texts = [middle.text for middle in middles]
-    filler = Filler(lambda _, p: Filling(list(map(p.filled, texts)), texts, middles), None, "", {})
+    solver = Solver(lambda _, p: Solution(list(map(p.filled, texts)), texts, middles), None, "", {})
     data = load(None, write_rows(tmp_path / "one.jsonl", PROBLEMS[1:]))
-    path = humaneval.run(data, filler, Sandbox(3), Plan(tmp_path, None, 0, quiet))
+    path = humaneval.run(data, solver, Sandbox(3), Plan(tmp_path, None, 0, quiet))
     found = {name: figure.value for name, figure in summarize(path).figures.items()}
     assert found == {"pass@1": 0.25, "pass@4": 1, "exact_match": 0, "eot_rate": 0.5, "best_of_n": 1}
 

@@ -6,6 +6,8 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks import sandbox as module
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def sandbox(bubblewrap):
@@ -13,7 +15,7 @@ def sandbox(bubblewrap):
 
 
 @pytest.fixture(scope="module")
-def unwalled():
+def unisolated():
     """Shows that the same programs succeed when nothing stops them."""
     return Sandbox(1, isolated=False)
 
@@ -43,7 +45,7 @@ def test_a_sleeper_is_ended(sandbox, monkeypatch):
     assert sandbox.run("import time\ntime.sleep(60)") == "timeout"
 
 
-def test_the_users_files_are_out_of_reach(sandbox, unwalled, tmp_path):
+def test_the_users_files_are_out_of_reach(sandbox, unisolated, tmp_path):
     notes = tmp_path / "notes.txt"
     notes.write_text("mine")
     read, remove = f"open({str(notes)!r}).read()", f"import os\nos.remove({str(notes)!r})"
@@ -51,13 +53,13 @@ def test_the_users_files_are_out_of_reach(sandbox, unwalled, tmp_path):
         "error"
     ] * 3
     assert notes.read_text() == "mine"
-    assert unwalled.run(read) == "passed"
+    assert unisolated.run(read) == "passed"
 
 
-def test_there_is_no_network(sandbox, unwalled):
+def test_there_is_no_network(sandbox, unisolated):
     with socket.create_server(("127.0.0.1", 0)) as server:
         program = f"import socket\nsocket.socket().connect({server.getsockname()})"
-        assert (sandbox.run(program), unwalled.run(program)) == ("error", "passed")
+        assert (sandbox.run(program), unisolated.run(program)) == ("error", "passed")
 
 
 def test_the_environment_stays_outside(sandbox, monkeypatch):

@@ -1,4 +1,4 @@
-"""What `fim-lsp doctor` finds. Each fault comes with its cure."""
+"""The checks of `fim-lsp doctor`. Each fault that it finds comes with advice."""
 
 import platform
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Finding:
     message: str
 
 
-async def check_up(model: str | None, endpoint: str | None, watcher: Watcher) -> list[Finding]:
+async def diagnose(model: str | None, endpoint: str | None, watcher: Watcher) -> list[Finding]:
     release = f"fim-lsp {version('fim-lsp')} on Python {platform.python_version()}"
     findings = [Finding("ok", "version", release)]
     try:

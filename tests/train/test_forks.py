@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fim_lsp.evaluate.folder import Source
-from fim_lsp.train.bridge import Forker
-from fim_lsp.train.stream import with_forks
+from fim_lsp.train.forks import Forker, with_forks
 from fim_lsp.train.transform import Row
 from tests.tools import needs_module
 from tests.train.test_transform import BYTES, EOT, FAMILY, MID, PRE, REAL, SUF, pieces, texts
@@ -36,15 +35,15 @@ def reaches(row, place):
 def test_each_branch_is_a_hole_in_the_text(text, context, seed):
     row = fork(text, context, seed)
     assert len(row.tokens) == len(row.loss) == len(row.positions) == context
-    assert row.bridges
-    for bridge in row.bridges:
-        places = reaches(row, bridge.middle_sentinel)
+    assert row.branches
+    for branch in row.branches:
+        places = reaches(row, branch.middle_sentinel)
         (prompt,) = pieces(BYTES, [row.tokens[place] for place in places])
         assert list(prompt) == [PRE, SUF, MID]
-        assert prompt[PRE] + bytes([bridge.first]) in text.encode()
+        assert prompt[PRE] + bytes([branch.first]) in text.encode()
         assert prompt[SUF] in text.encode()
-        assert row.tokens[bridge.suffix_sentinel] == BYTES.controls[SUF]
-        assert places[places.index(bridge.suffix_sentinel) - 1] == bridge.prefix_end
+        assert row.tokens[branch.suffix_sentinel] == BYTES.controls[SUF]
+        assert places[places.index(branch.suffix_sentinel) - 1] == branch.prefix_end
 
 
 def test_forks_come_first_and_then_now_and_again():
@@ -52,6 +51,7 @@ def test_forks_come_first_and_then_now_and_again():
     assert mixed == "fff....f......f."
 
 
+@pytest.mark.slow
 def test_a_branch_has_the_loss_of_its_own_prompt_and_leaves_plain_rows_alone():
     torch = needs_module("torch")
     import transformers
@@ -66,16 +66,16 @@ def test_a_branch_has_the_loss_of_its_own_prompt_and_leaves_plain_rows_alone():
     model = transformers.LlamaForCausalLM(config).requires_grad_(False)
     row, plain = fork("abcdefghijklmnopqrstuvwxyz", 90), Row(list(REAL[:90].encode()), [True] * 90)
     expected = 0.0
-    for bridge in row.bridges:
-        run = next(run for run, _ in row.runs if bridge.middle_sentinel in run)
+    for branch in row.branches:
+        run = next(run for run, _ in row.runs if branch.middle_sentinel in run)
         places = reaches(row, run[-1])
         tokens, positions = ([one[at] for at in places] for one in (row.tokens, row.positions))
         alone = torch.tensor([tokens])
         logits = model(alone, torch.ones_like(alone), torch.tensor([positions])).logits[0]
         logs = dict(zip(places, logits.log_softmax(-1), strict=True))
-        end, carriers = logs[bridge.prefix_end], logs[bridge.suffix_sentinel] + logs[run[0]]
-        expected -= end[bridge.first] + (carriers[bridge.first] + end.exp() @ carriers) / 2
+        end, carriers = logs[branch.prefix_end], logs[branch.suffix_sentinel] + logs[run[0]]
+        expected -= end[branch.first] + (carriers[branch.first] + end.exp() @ carriers) / 2
         expected -= sum(logs[at - 1][row.tokens[at]] for at in run[2:])
-    assert len(row.bridges) > 5
+    assert len(row.branches) > 5
     loss = Loss(model)
     assert float(loss([plain, row])) == pytest.approx(float(loss([plain]) + expected), rel=1e-4)

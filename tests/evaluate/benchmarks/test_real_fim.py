@@ -3,14 +3,11 @@ import math
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from fim_lsp.evaluate.datasets.real_fim import Example
 from fim_lsp.evaluate.prompts import Style
-from fim_lsp.evaluate.report.layouts import Contender, advise
-from fim_lsp.evaluate.stats import Estimate
 from tests.evaluate.conftest import figures, invoke, write_rows
 
 ADD = {"prompt": "def one():\n", "canonical_solution": "    return 1\n", "suffix": "\none()\n"}
@@ -26,7 +23,7 @@ def test_an_edit_is_a_merge_conflict():
     )
 
 
-def test_while_typing_the_rest_of_the_first_line_is_due():
+def test_while_typing_the_middle_is_the_rest_of_the_first_line():
     example = Example(
         prompt="if a:\r\n", canonical_solution="\r\n  go()\r\n  b\r\n", suffix="c\r\n"
     )
@@ -34,6 +31,7 @@ def test_while_typing_the_rest_of_the_first_line_is_due():
     assert holes == {("if a:\n\n  " + "go()"[:i], "go()"[i:], "\nc\n") for i in range(4)}
 
 
+@pytest.mark.slow
 def test_perplexity_is_pooled_over_characters(tmp_path, starter, model):
     long = ADD | {"prompt": "x = 1\n" * 500, "lang": "python"}
     empty = ADD | {"canonical_solution": ""}
@@ -50,6 +48,7 @@ def test_perplexity_is_pooled_over_characters(tmp_path, starter, model):
     assert figures(*command, "--split", "edit")["rows"] == 1
 
 
+@pytest.mark.slow
 def test_a_killed_command_resumes(tmp_path, starter):
     rows = [ADD | {"prompt": f"def number_{i}():\n"} for i in range(15)]
     data, runs = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "runs"
@@ -69,6 +68,7 @@ def test_a_killed_command_resumes(tmp_path, starter):
     assert [json.loads(line)["row"] for line in written().splitlines()[2:]] == list(range(15))
 
 
+@pytest.mark.slow
 def test_layouts_are_compared_on_a_repository(tmp_path, starter, repository):
     for count in range(1, 7):
         repository.commit({"a.py": "".join(f"total += {c}\n" for c in "abcdef"[:count])})
@@ -79,47 +79,3 @@ def test_layouts_are_compared_on_a_repository(tmp_path, starter, repository):
     assert psm["ratio"]["value"] == pytest.approx(psm["perplexity"] / own["perplexity"])
     assert psm["ratio"]["value"] > 1  # The starter is bad at it.
     assert "spm-1, healed" in invoke(*command)
-
-
-@pytest.mark.parametrize(
-    ("ratios", "advice"),
-    [
-        ({Style("spm-2", True): (0.8, 1.01)}, "Keep your settings"),
-        ({Style("anchored", True, 4): (0.9, 0.95)}, 'Set layout = "anchored" and anchor_lines = 4'),
-        (
-            {Style("psm", True): (0.7, 0.8), Style("spm-2", True): (0.9, 0.95)},
-            'Set layout = "spm-2"',
-        ),
-        ({Style("psm", True): (0.7, 0.8)}, "every key costs"),
-    ],
-)
-def test_advice_needs_a_clear_gain_and_prefers_a_warm_cache(ratios, advice):
-    found = [Contender(s, None, Estimate(v, (0.5, high), 9)) for s, (v, high) in ratios.items()]
-    assert advice in advise(found, Style("anchored", True, 2))
-
-
-def test_left_to_right_reads_code_as_the_server_does(tmp_path, starter):
-    code = "def area(width, height):\n    return width * height\n\n\n" * 3
-
-    def measure(name, files):
-        for path, text in files.items():
-            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name / path).write_bytes(text.encode())
-        options = ("--model", starter, "--chars", 110, "--runs", tmp_path / "runs")
-        return figures("left-to-right", tmp_path / name, *options)
-
-    plain = measure("plain", {"a.py": code})
-    others = {"node_modules/b.js": code, "secrets.py": code, "c.py": code, ".gitignore": "c.py"}
-    windows = measure("windows", {"a.py": "\ufeff" + code.replace("\n", "\r\n")} | others)
-    assert (plain["rows"], plain["data_sha256"]) == (2, windows["data_sha256"])
-    results = [json.loads(line) for line in Path(plain["file"]).read_text().splitlines()[2:]]
-    assert sum(result["chars"] for result in results) == len(code) - 2 * len("def")
-    assert 0.2 < plain["loss_per_token"] < 3
-
-
-def test_serving_loads_none_of_this():
-    script = (
-        "import sys, fim_lsp.cli, fim_lsp.lsp.server\n"
-        "print([m for m in sys.modules if m.startswith(('fim_lsp.evaluate', 'matplotlib'))])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -54,6 +54,7 @@ def installed(hub):
     return [model["name"] for model in listed["models"] if model["installed"]]
 
 
+@pytest.mark.slow
 def test_pull_use_and_remove_the_default(hub, tmp_path):
     assert run("models", "pull", env=hub.env).returncode == 0
     assert installed(hub) == ["qwen2.5-coder-0.5b"]
@@ -66,6 +67,7 @@ def test_pull_use_and_remove_the_default(hub, tmp_path):
     assert installed(hub) == []
 
 
+@pytest.mark.slow
 def test_an_earlier_starter_serves_until_the_new_one_can_be_built(hub, starter, tmp_path):
     earlier = tmp_path / "models/starter/starter-1.gguf"
     earlier.parent.mkdir(parents=True)

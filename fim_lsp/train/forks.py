@@ -1,12 +1,13 @@
 """Forked rows, which teach a model to go on from the prefix's end across a suffix.
 
-Under PSM a plain row shows that once a hole, and a small model needs a great many. In a forked row
+Under PSM a plain row has few examples of that, and a small model needs very many. In a forked row
 many holes share one prefix and one suffix, and each adds a branch of a few tokens.
 """
 
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -21,12 +22,14 @@ from fim_lsp.train.transform import Row
 # A branch has its own copy of the suffix's first tokens, and this much of its middle.
 OWN_SUFFIX_TOKENS = 2
 MIDDLE_TOKENS = 3
-# Of a row, the most that the shared text may take, and that its suffix may.
+# The shared text and its suffix may each take a row's length divided by this.
 SHARE = 3
+# After the first forked rows, one row in this many is forked, so that the skill is kept.
+FORK_EVERY = 7
 
 
-class Bridge(NamedTuple):
-    """Three places of a row, which should all predict the middle's `first` token."""
+class Branch(NamedTuple):
+    """Three positions in a row that should all predict the middle's `first` token."""
 
     prefix_end: int
     suffix_sentinel: int
@@ -37,12 +40,12 @@ class Bridge(NamedTuple):
 @dataclass
 class Fork(Row):
     positions: list[int] = field(default_factory=list)
-    # Runs of tokens, each with the earlier tokens that it sees.
+    # Each run of tokens is listed with the earlier tokens that it may attend to.
     runs: list[tuple[range, list[int]]] = field(default_factory=list)
-    bridges: list[Bridge] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)
 
-    def grow(self, tokens: list[int], position: int, sees: list[int]) -> list[int]:
-        """Adds a run without loss, and says where it lies."""
+    def add_run(self, tokens: list[int], position: int, sees: list[int]) -> list[int]:
+        """Appends tokens that do not count in the loss, and returns their indices."""
         run = range(len(self.tokens), len(self.tokens) + len(tokens))
         self.add(tokens, False)
         self.positions += range(position, position + len(tokens))
@@ -56,7 +59,7 @@ class Forker:
         self._encoder = Encoder(vocabulary, family, sys.maxsize)
 
     def rows(self, documents: Iterable[Source], seed: int | str = 0) -> Iterator[Fork]:
-        """One for each document, from a random line on."""
+        """Yields one row for each document, starting at a random line."""
         random, most = Random(seed), self._context // SHARE
         for _, _, text in documents:
             start = line_start(text, 0, random.randint(0, max(len(text) - 4 * most, 0)))
@@ -70,11 +73,11 @@ class Forker:
         row, tokens = Fork(), self._encode(text)
         whole, (opener, *_, closer) = self._encoder.arrange("psm", tokens, suffix)
         lead = whole[: len(whole) - len(tokens)]
-        trunk = row.grow(whole, 0, [])
+        trunk = row.add_run(whole, 0, [])
         # Positions are skipped, so that a short suffix stands for a long one too.
         far = len(whole) + MIDDLE_TOKENS + OWN_SUFFIX_TOKENS + 1
         far += random.choice([0, random.randrange(2 * self._context)])
-        rest = row.grow(suffix[OWN_SUFFIX_TOKENS:], far, trunk[: len(lead)])
+        rest = row.add_run(suffix[OWN_SUFFIX_TOKENS:], far, trunk[: len(lead)])
         while True:
             head, middle = self._cut(text, tokens, random)
             kept = len(lead) + common_start(tokens, head)
@@ -82,18 +85,24 @@ class Forker:
             answer = [*middle, self._end][:MIDDLE_TOKENS]
             if len(row.tokens) + len(own) + 1 + len(answer) > self._context:
                 break
-            prompt = trunk[:kept] + row.grow(own, kept, trunk[:kept])
-            written = row.grow([closer, *answer], far + len(rest), prompt + rest)
+            prompt = trunk[:kept] + row.add_run(own, kept, trunk[:kept])
+            written = row.add_run([closer, *answer], far + len(rest), prompt + rest)
             row.loss[written[2] :] = [True] * (len(answer) - 1)
             cut = len(lead + head)
-            row.bridges.append(Bridge(prompt[cut - 1], prompt[cut], written[0], answer[0]))
-        row.grow([self._end] * (self._context - len(row.tokens)), 0, [])
+            row.branches.append(Branch(prompt[cut - 1], prompt[cut], written[0], answer[0]))
+        row.add_run([self._end] * (self._context - len(row.tokens)), 0, [])
         return row
 
     def _cut(self, text: str, tokens: list[int], random: Random) -> tuple[list[int], list[int]]:
-        """Between two tokens, or at any character, which may split one."""
+        """Cuts between two tokens or at any character, since a cursor may be inside a token."""
         if random.random() < 0.5:
             at = random.randrange(len(tokens) // 4, len(tokens))
             return tokens[:at], tokens[at:]
         at = random.randrange(len(text) // 4, len(text))
         return self._encode(text[:at]), self._encode(text[at:])
+
+
+def with_forks(rows: Iterator[Row], forks: Iterator[Row], first: int) -> Iterator[Row]:
+    """`first` is how many rows are forked before any is plain."""
+    for number in count():
+        yield next(forks if number < first or number % FORK_EVERY == 0 else rows)
