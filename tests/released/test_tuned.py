@@ -22,6 +22,7 @@ def test_it_is_listed_served_and_removed():
     assert not FOLDER.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_neovim_starts_with_the_remembered_model(tmp_path, version):
     shutil.copytree("nvim", "DATA/nvim")
