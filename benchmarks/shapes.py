@@ -15,7 +15,7 @@ import numpy as np
 
 from fim_lsp.catalog.locate import locate
 from fim_lsp.context.window import affordable
-from fim_lsp.engine.interface import Complete, EngineOptions
+from fim_lsp.engine.interface import Caller, Complete, EngineOptions
 from fim_lsp.engine.llama.model import LocalModel
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import Settings
@@ -86,7 +86,7 @@ def main(name):
 
     def run(budget, tail, tokens):
         hole = Hole(Frame(code[:9000], code[9000:], budget, heal=False), tail)
-        return model.run(Complete(hole, StopCondition("block"), tokens)).usage
+        return model.run(Complete(hole, StopCondition("block"), tokens), Caller()).usage
 
     jump = run(affordable(Settings(), model.info, wide=False), "x", 1)
     print(f"jump: {jump.prompt_tokens} tokens in {jump.engine_ms:.0f} ms")

@@ -1,1 +1,1 @@
-"""Runs the model. The rest of the program knows only `interface` and `process`."""
+"""Runs the model. The language server uses it through `interface` and `client.process`."""

@@ -1,7 +1,8 @@
 """What an engine is asked, and what it answers. All of it is plain data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from fim_lsp.prompt.hole import Hole
 from fim_lsp.syntax.stopping import Boundary, StopCondition
@@ -10,12 +11,12 @@ MAX_CANDIDATES = 8
 MAX_ANSWER_TOKENS = 256
 
 End = Literal["eot", "unsure", "deadline", "budget", "repeat", Boundary]
-# The model itself brought these to an end.
+# An answer with one of these ends is whole. Any other was cut short.
 FINISHED: frozenset[End] = frozenset({"eot", "line", "scope", "suffix"})
 
 
 class Interrupted(Exception):
-    """The request is no longer wanted, or must give way."""
+    """The request was cancelled, or was preempted by a more urgent one."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,9 @@ class Complete:
     max_tokens: int = MAX_ANSWER_TOKENS
     # The answer ends where the probability of all of it falls below this.
     confidence: float = 0.0
-    # The same for what follows its first word, given that the word is right.
+    # This threshold is for what follows the first word, given that the word is right.
     further_confidence: float = 0.0
-    # Counted from the first generated token.
+    # The time is counted from the first generated token.
     deadline_ms: float | None = None
     candidates: int = 1
     # Text that the answer may well repeat. It changes the speed, never the answer.
@@ -85,6 +86,14 @@ Request = Complete | Warm | Render
 Lane = Literal["waited", "background"]
 
 
+class Caller(NamedTuple):
+    """Whom a model works for. It polls `interrupted` between any two steps."""
+
+    interrupted: Callable[[], bool] = bool
+    client: int = 0
+    lane: Lane = "waited"
+
+
 @dataclass(frozen=True)
 class Candidate:
     text: str
@@ -108,7 +117,7 @@ class Usage:
 
     def add(self, other: "Usage") -> None:
         for name, value in vars(other).items():
-            # Passes share one prompt, and one that is answered from memory reports none.
+            # The requests share one prompt, and one that is answered from a cache reports none.
             join = max if name == "prompt_tokens" else sum
             setattr(self, name, join([getattr(self, name), value]))
 

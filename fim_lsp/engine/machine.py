@@ -35,11 +35,8 @@ def unused_vector_sets(features: str) -> list[str]:
     """`features` is llama.cpp's list. Only Linux is asked what the processor has."""
     cpuinfo = Path("/proc/cpuinfo")
     flags = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
-    return [
-        name
-        for flag, name in VECTOR_SETS.items()
-        if flag in flags and f"{name} = 1" not in features
-    ]
+    present = (name for flag, name in VECTOR_SETS.items() if flag in flags)
+    return [name for name in present if f"{name} = 1" not in features]
 
 
 def recommended_model() -> str:

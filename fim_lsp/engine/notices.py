@@ -11,7 +11,7 @@ def instruct_notice(name: str, metadata: str = "", ends_turns: bool = False) -> 
     A chat template tells nothing, since base models carry one too.
     """
     words = set(re.findall(r"[a-z]+", f"{name} {metadata}".lower()))
-    # Since Qwen3 it is the base that says so in its name. Coder models still name the other kind.
+    # Since Qwen3, a name with neither "base" nor "coder" in it means an instruct model.
     if words & _INSTRUCT or (ends_turns and words.isdisjoint({"base", "coder"})):
         return (
             f"{name} seems to be an instruct model. These tend to answer in prose, or to write "
@@ -26,7 +26,3 @@ def recurrent_notice(name: str) -> str:
         "cheap, but each move to another line reads the whole prompt again. A model with "
         "attention only, such as Qwen2.5-Coder, does not have to."
     )
-
-
-def joined(*notices: str) -> str:
-    return " ".join(filter(None, notices))

@@ -70,10 +70,9 @@ class Weights:
         weakref.finalize(self, llama.llama_model_free, handle)
         self.gpu = llama.llama_supports_gpu_offload() and gpu_layers != 0
         self.trained_tokens = llama.llama_model_n_ctx_train(handle)
-        # Some of its layers keep one state for all that they have read, which cannot be cut back.
-        self.recurrent = llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(
-            handle
-        )
+        # Recurrent layers keep one state for all that they have read, which cannot be cut back.
+        hybrid = llama.llama_model_is_hybrid(handle)
+        self.recurrent = hybrid or llama.llama_model_is_recurrent(handle)
         vocab = llama.llama_model_get_vocab(handle)
         assert vocab is not None
         self._vocab = vocab
@@ -87,7 +86,7 @@ class Weights:
         self.family = family or Family("none", "", "", None)
         wants_bos = self.family.bos or llama.llama_vocab_get_add_bos(vocab)
         bos = llama.llama_vocab_bos(vocab)
-        # What ends a middle. A GGUF's own "end of turn" may be that of a chat.
+        # This token ends a middle. A GGUF's own "end of turn" may be that of a chat.
         ends = (controls[name] for name in ("▁<EOT>", "<|endoftext|>") if name in controls)
         self.end: int = next(ends, llama.llama_vocab_eos(vocab))
         start = bos if wants_bos and bos >= 0 else None
@@ -126,11 +125,9 @@ class Weights:
         controls = {}
         for token in range(llama.llama_vocab_n_tokens(self._vocab)):
             kind, spelling = llama.llama_vocab_get_attr(self._vocab, token), self._spelling(token)
-            if (
-                kind & never_text
-                or is_marker(spelling, added=bool(kind & llama.LLAMA_TOKEN_ATTR_USER_DEFINED))
-                or llama.llama_vocab_is_eog(self._vocab, token)
-            ):
+            added = bool(kind & llama.LLAMA_TOKEN_ATTR_USER_DEFINED)
+            ends = llama.llama_vocab_is_eog(self._vocab, token)
+            if kind & never_text or ends or is_marker(spelling, added):
                 controls[spelling] = token
         return controls
 

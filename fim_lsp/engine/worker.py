@@ -1,8 +1,7 @@
-"""The engine's process: loads the model, then works on the most urgent order."""
+"""The engine's process: loads the model, then works on the most urgent request."""
 
 import gc
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -13,21 +12,18 @@ from filelock import Timeout
 from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.engine.daemon.crash import record_crashes
 from fim_lsp.engine.daemon.host import Host
-from fim_lsp.engine.daemon.scheduler import Job, Scheduler
-from fim_lsp.engine.interface import Answer, EngineOptions, Interrupted, Lane, ModelInfo, Request
-from fim_lsp.engine.ipc.messages import Report
+from fim_lsp.engine.daemon.scheduler import Scheduler, Task
+from fim_lsp.engine.interface import Answer, Caller, EngineOptions, Interrupted, ModelInfo, Request
+from fim_lsp.engine.ipc.messages import Failure, Loading, Result
 from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Rendezvous
 from fim_lsp.engine.machine import REBUILD
 from fim_lsp.errors import UserError
 
 
 class Model(Protocol):
-    @property
-    def info(self) -> ModelInfo: ...
+    info: ModelInfo
 
-    def run(
-        self, request: Request, interrupted: Callable[[], bool], client: int, lane: Lane
-    ) -> Answer: ...
+    def run(self, request: Request, caller: Caller) -> Answer: ...
 
     def release(self, client: int) -> None: ...
 
@@ -41,32 +37,31 @@ def load_model(options: EngineOptions, progress: Progress) -> Model:
     try:
         from fim_lsp.engine.llama.offload import load_where_it_fits
     except (ImportError, OSError, RuntimeError) as error:
-        raise UserError(
-            f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
-        ) from error
+        message = f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
+        raise UserError(message) from error
     return load_where_it_fits(locate(options.model, progress), options, progress)
 
 
 def work(model: Model, scheduler: Scheduler, host: Host) -> None:
-    def must_yield(job: Job) -> bool:
+    def must_yield(task: Task) -> bool:
         host.watchdog.note_progress()  # A model asks this between any two steps of its work.
-        return scheduler.must_yield(job)
+        return scheduler.must_yield(task)
 
     while True:
-        job = scheduler.take()
+        task = scheduler.take()
         host.watchdog.note_progress()
-        try:
-            if job.request:
-                answer = model.run(job.request, partial(must_yield, job), job.client, job.lane)
-                host.reply(job.client, Report(job.order, answer=answer))
-            else:
-                model.release(job.client)
-        except Interrupted:
-            job.patient = False  # If it is still wanted, it goes on later from the cache.
-            continue
-        except UserError as error:
-            host.reply(job.client, Report(job.order, error=str(error)))
-        scheduler.finish(job)
+        if message := task.message:
+            caller = Caller(partial(must_yield, task), task.client, message.lane)
+            try:
+                host.reply(task.client, Result(message.id, model.run(message.request, caller)))
+            except UserError as error:
+                host.reply(task.client, Failure(message.id, str(error)))
+            except Interrupted:
+                task.was_preempted = True  # Unless it was cancelled, it resumes from the cache.
+                continue
+        else:
+            model.release(task.client)
+        scheduler.finish(task)
 
 
 def main(rendezvous: Rendezvous, shared: bool) -> None:
@@ -84,14 +79,12 @@ def main(rendezvous: Rendezvous, shared: bool) -> None:
     network = Thread(target=host.loop.run_forever, daemon=True)
     network.start()
     try:
-        model = load_model(
-            host.options.result(), lambda step, done: host.announce(Report(progress=(step, done)))
-        )
+        model = load_model(host.options.result(), lambda *step: host.announce(Loading(*step)))
     except UserError as error:
-        host.announce(Report(error=str(error)))
+        host.announce(Failure(None, str(error)))
         return network.join()
-    gc.freeze()  # The vocabulary is not worth sweeping.
-    host.announce(Report(info=model.info))
+    gc.freeze()  # The garbage collector need not scan the large vocabulary again.
+    host.announce(model.info)
     return work(model, scheduler, host)
 
 

@@ -1,7 +1,7 @@
 """Lays a hole out as the tokens of a prompt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 from fim_lsp.errors import UserError
@@ -24,17 +24,8 @@ class Prompt:
     tokens: list[int]
     # Typed bytes that healing took off the end; the answer must begin with them.
     pending: bytes
-    # How many leading tokens typing leaves alone.
+    # This many leading tokens stay the same while the user types.
     fixed: int
-
-
-@dataclass(frozen=True)
-class _Sections:
-    files: list[int]
-    # Opens the prefix, wherever the layout puts that.
-    preamble: list[int]
-    head: list[int]
-    suffix: list[int]
 
 
 class Encoder:
@@ -46,26 +37,24 @@ class Encoder:
         # The tail has room of its own, so that typing never moves the window's edges.
         self._tail_room = min(limit // 2, MAX_TAIL_BYTES)
         self._frame_room = limit - self._tail_room - OVERHEAD_TOKENS
-        self._sections = lru_cache(maxsize=16)(self._encode_frame)
+        self._frame_tokens = lru_cache(maxsize=16)(self._encode_frame)
 
     def encode(self, hole: Hole) -> Prompt:
-        sections = self._sections(hole.frame)
+        before, after = self._frame_tokens(hole.frame)
         tail = self._last(hole.tail, self._tail_room)
         tail, pending = self._heal(tail) if hole.frame.heal else (tail, b"")
-        head = sections.preamble + sections.head
-        before, after = self.arrange(hole.frame.layout, head, sections.suffix, sections.files)
         return Prompt(before + tail + after, pending, len(before))
 
     def arrange(
         self, layout: Layout, head: list[int], suffix: list[int], files: Sequence[int] = ()
     ) -> tuple[list[int], list[int]]:
         """The tokens before and after the place where the prefix goes on. Training uses it too."""
-        start, head = [*self._bos(), *files], self._lead + head
-        pre, suf, mid = map(
-            self._control, (self._family.prefix, self._family.suffix, self._family.middle)
-        )
+        bos = [] if self._vocabulary.bos is None else [self._vocabulary.bos]
+        start, head = [*bos, *files], self._lead + head
+        family = self._family
+        pre, suf, mid = map(self._control, (family.prefix, family.suffix, family.middle))
         match layout:
-            case "anchored" if self._family.suffix_first:
+            case "anchored" if family.suffix_first:
                 return start + suf + suffix + pre + head + mid, []
             case "anchored":
                 return start + pre + head + suf + suffix + mid, []
@@ -73,7 +62,7 @@ class Encoder:
                 return start + suf + suffix + pre + head, mid
             case _ if not mid:
                 raise UserError(
-                    f"{self._family.name} has no middle token, which the layout {layout} needs. "
+                    f"{family.name} has no middle token, which the layout {layout} needs. "
                     'Set layout to "anchored".'
                 )
             case "spm-2":
@@ -93,15 +82,12 @@ class Encoder:
                 return tokens[:-count], run
         return tokens, b""
 
-    def _encode_frame(self, frame: Frame) -> _Sections:
-        scale = min(1.0, self._frame_room / max(frame.budget.total, 1))
+    def _encode_frame(self, frame: Frame) -> tuple[list[int], list[int]]:
+        scale = min(1.0, self._frame_room / max(sum(astuple(frame.budget)), 1))
         files, preamble = self._encode_passages(frame, int(scale * frame.budget.passages))
-        return _Sections(
-            files,
-            preamble,
-            self._last(frame.head, int(scale * frame.budget.head)),
-            self._first(frame.suffix, int(scale * frame.budget.suffix)),
-        )
+        head = self._last(frame.head, int(scale * frame.budget.head))
+        suffix = self._first(frame.suffix, int(scale * frame.budget.suffix))
+        return self.arrange(frame.layout, preamble + head, suffix, files)
 
     def _encode_passages(self, frame: Frame, room: int) -> tuple[list[int], list[int]]:
         """What stands before the first sentinel, and what opens the prefix."""
@@ -141,6 +127,3 @@ class Encoder:
 
     def _control(self, spelling: str | None) -> list[int]:
         return [self._vocabulary.controls[spelling]] if spelling else []
-
-    def _bos(self) -> list[int]:
-        return [] if self._vocabulary.bos is None else [self._vocabulary.bos]

@@ -103,7 +103,7 @@ FAMILIES = (
 CHAT_TAGS = frozenset(
     f"<{slash}{name}>" for name in ("think", "tool_call", "tool_response") for slash in ("", "/")
 )
-# Never text as a single token, whatever type a GGUF gives them.
+# As single tokens these are never text, whatever type a GGUF gives them.
 MARKERS = CHAT_TAGS.union(*((*family.tokens, *family.ends) for family in FAMILIES))
 # No tokenizer learns these shapes from text, since it splits words from signs first.
 _MARKER_SHAPE = re.compile(r"<[|｜\[][\w\"].*>|<\w.*[|｜]>|</?\w+[_:]\w+>")
@@ -119,7 +119,7 @@ _UNLIKE_CODE = ("<|", "<｜", "<[", "<fim_")
 
 
 def is_marker(spelling: str, added: bool) -> bool:
-    """Whether a token is no text, though its type allows that.
+    """Whether a token is a control token, even though the GGUF types it as text.
 
     The tokens that were `added` to a vocabulary mix markers with text, such as Gemma's HTML tags
     and DeepSeek's letters.

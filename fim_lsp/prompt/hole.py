@@ -22,10 +22,6 @@ class Budget:
     suffix: int
     passages: int = 0
 
-    @property
-    def total(self) -> int:
-        return self.head + self.suffix + self.passages
-
 
 @dataclass(frozen=True)
 class Frame:
@@ -37,11 +33,11 @@ class Frame:
     layout: Layout = "anchored"
     repository: str = ""
     path: str = ""
-    # Most useful first.
+    # The most useful one comes first.
     passages: tuple[Passage, ...] = ()
     # How a passage is commented out, for models without a repository format.
     comment: str = "#"
-    # Off only to measure what healing is worth.
+    # It is turned off to measure what healing is worth, and for an endpoint, which heals text.
     heal: bool = True
 
 

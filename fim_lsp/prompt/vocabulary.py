@@ -58,7 +58,7 @@ class Vocabulary:
         return self._sorted_ids[first:last]
 
     def leading(self, text: bytes) -> Iterator[int]:
-        """The text tokens that these bytes begin with, and go on after."""
+        """The text tokens that are a proper prefix of these bytes."""
         for length in range(1, len(text)):
             at = bisect_left(self._sorted_pieces, text[:length])
             if self._sorted_pieces[at : at + 1] == [text[:length]]:

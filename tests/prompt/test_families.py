@@ -1,5 +1,6 @@
 """Sentinels are found from the vocabulary: real ones where they can be had, else made-up ones."""
 
+import re
 from dataclasses import replace
 
 import gguf
@@ -10,6 +11,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import MARKERS, markers_of
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Passage
+from tests.lsp.client import AUTOMATIC, Client
 from tests.tiny_models import QWEN_ADDED, real_vocabulary
 
 PIPES = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"]
@@ -134,6 +136,7 @@ def test_only_a_familys_own_markers_end_its_answers(family, own, foreign):
     assert markers_of(family).isdisjoint(foreign.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("known", "expected"),
     [
@@ -157,6 +160,7 @@ def test_starcoder2_has_no_path_without_a_repository():
     assert prompt.startswith("«<repo_name>»project«<file_sep>»«<fim_prefix>»p\nH")
 
 
+@pytest.mark.slow
 def test_no_token_that_qwen_added_is_text(qwen):
     vocabulary, text = qwen.vocabulary, "".join(QWEN_ADDED)
     assert (qwen.family.name, qwen.end, vocabulary.bos) == ("Qwen2.5-Coder", 151643, None)
@@ -175,3 +179,11 @@ def test_added_markers_end_an_answer_and_added_text_does_not(tmp_path, kind):
     text = ["<table>", "</td>", "<h1>", "<code>", "ü", "<|>", "<=>", "<>", "<<>>", "[i]"]
     controls = made_up(tmp_path, PIPES + markers + text, kind).vocabulary.controls
     assert controls.keys() - {"<unk>", "<s>", "</s>", *PIPES} == set(markers)
+
+
+@pytest.mark.slow
+def test_the_first_window_of_qwen_names_its_repository(qwen_file, tmp_path):
+    with Client("--model", qwen_file, rootUri=tmp_path.as_uri()) as client:
+        prompt = client.ready().prompt("x = ▮", AUTOMATIC, (tmp_path / "a.py").as_uri())
+        assert client.messages() == []  # It has a chat template, but is no instruct model.
+    assert re.match(r"<\|repo_name\|>.+\n<\|file_sep\|>a\.py\n<\|fim_prefix\|>", prompt)

@@ -32,7 +32,7 @@ def count_oom_kills() -> int:
 
 
 def find_verdict(log: str, code: int | None, oom_killed: bool) -> str:
-    """Words that follow "The engine". Only the client that started it learns its exit code."""
+    """The verdict follows "The engine". Only the client that started it learns its exit code."""
     if verdicts := VERDICT.findall(log):
         return str(verdicts[0])
     for pattern, verdict in _TRACES:

@@ -1,14 +1,14 @@
-"""Joins the engine that is there, or starts one, and ends it if it stops responding.
+"""Joins a running engine, or starts one, and ends it if it stops responding.
 
-Of several that start at once, one stays. A client that cannot have the shared one gets its own.
+If several start at once, the one that takes the lock stays. A client that cannot reach the shared
+engine starts a private one.
 """
 
 import asyncio
 import logging
 import os
 import subprocess
-import sys
-from concurrent.futures import Future
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,28 +17,13 @@ from threading import Thread
 import psutil
 
 from fim_lsp.catalog.entries import models_folder
-from fim_lsp.engine.client.exit_cause import (
-    RESTARTED,
-    UNRESPONSIVE,
-    advice,
-    count_oom_kills,
-    find_verdict,
-)
+from fim_lsp.engine.client import exit_cause
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.ipc.log import EngineLog
-from fim_lsp.engine.ipc.rendezvous import (
-    CANNOT_HOST,
-    WORKER,
-    Link,
-    Rendezvous,
-    engine_name,
-    shared_folder,
-)
-from fim_lsp.engine.ipc.stall import TICK_SECONDS, Patience, StallTimer
+from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Link, Rendezvous, engine_name, shared_folder
+from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer
 from fim_lsp.errors import UserError
 
-# -P: a module in the folder that the editor was started in must not stand in for one of ours.
-COMMAND = (sys.executable, "-P", "-m", WORKER)
 ENVIRONMENT = {
     # numpy's own threads would only compete with llama.cpp's.
     "OPENBLAS_NUM_THREADS": "1",
@@ -52,10 +37,10 @@ MAX_STARTS = 3
 # How long a client waits to be let in by an engine that it started, and by another.
 START_TICKS = 60
 JOIN_TICKS = 8
-# An engine reports once a tick, unless a library holds the interpreter while it loads.
-SILENCE = Patience(blocked=4, busy=60)
-# Where its process cannot be seen, nothing tells whether it is at work.
-UNSEEN_SILENCE = Patience(blocked=20, busy=20)
+# An engine sends a heartbeat each tick, unless a library holds the interpreter while it loads.
+SILENCE = StallLimits(blocked=4, busy=60)
+# These apply if its process cannot be seen, since its processor time is then unknown.
+UNSEEN_SILENCE = StallLimits(blocked=20, busy=20)
 
 log = logging.getLogger("fim_lsp")
 
@@ -65,7 +50,7 @@ class Died(Exception):
 
 
 class Launch:
-    """One life of an engine, as one client sees it."""
+    """One engine process, from the start to the end of one client's connection to it."""
 
     def __init__(self, options: EngineOptions, shared: bool) -> None:
         self._options = options
@@ -73,19 +58,15 @@ class Launch:
         self._folder = shared_folder() if shared and not options.endpoint else None
         self._cleanup = ExitStack()
         self._log: EngineLog | None = None
-        self._child: subprocess.Popen[bytes] | None = None
-        self._exit: Future[int] | None = None
+        # None unless this client started the engine.
+        self.child: subprocess.Popen[bytes] | None = None
         self._link: Link | None = None
         # None if it is not verifiably our engine, as when it runs in another container.
         self._engine: psutil.Process | None = None
-        self._ticks = self._reports = 0
-        self._oom_kills = count_oom_kills()
+        self._ticks = self.messages_read = 0
+        self._oom_kills = exit_cause.count_oom_kills()
         # Set if this client ended it.
         self.verdict: str | None = None
-
-    @property
-    def started_it(self) -> bool:
-        return self._exit is not None
 
     async def connect(self, restart: bool = False) -> Link:
         if self._folder:
@@ -95,21 +76,18 @@ class Launch:
                     return link
             log.warning("No shared engine can be had in %s, so this one is private.", self._folder)
             self.close()
-            self._folder = self._child = self._exit = None
+            self._folder = self.child = None
         folder = TemporaryDirectory(prefix="fim-", ignore_cleanup_errors=True)
         self._cleanup.callback(folder.cleanup)  # Windows keeps it until the log is closed.
         with folder:
             if link := await self._join(Rendezvous(Path(folder.name, "own")), restart=False):
                 return link
-        if self._exit and not self._exit.done():
+        if self._child_runs():
             raise UserError(f"The engine did not start within {START_TICKS} seconds.")
         raise UserError(
             f"The engine cannot open a socket in {Path(folder.name).parent}. "
             "Set TMPDIR to a folder that has room and a short path."
         )
-
-    def note_report(self) -> None:
-        self._reports += 1
 
     def end(self, verdict: str) -> None:
         """Kills the engine, after telling its other clients why."""
@@ -129,43 +107,46 @@ class Launch:
     async def explain_death(self) -> tuple[str, str]:
         """The verdict, and a message for the user."""
         assert self._log
-        for _ in range(int(EXIT_SECONDS / POLL_SECONDS)):
-            if not self._exit or self._exit.done():
-                break
-            await asyncio.sleep(POLL_SECONDS)
-        code = (self._exit.result() or None) if self._exit and self._exit.done() else None
+        await _wait_while(self._child_runs)
         if text := self._log.read_new().strip():
             log.warning("The engine's log ends:\n%s", text)
-        verdict = self.verdict or find_verdict(text, code, count_oom_kills() > self._oom_kills)
+        oom_killed = exit_cause.count_oom_kills() > self._oom_kills
+        verdict = self.verdict or exit_cause.find_verdict(text, self._exit_code(), oom_killed)
         kept = self._folder and self._log.is_on_disk()
         where = f"Its log is {self._log.path}." if kept else "Its log is part of the server's."
-        return verdict, f"The engine {verdict}.{advice(verdict)} {where}"
+        return verdict, f"The engine {verdict}.{exit_cause.advice(verdict)} {where}"
 
     def close(self) -> None:
         if self._link:
             self._link[1].close()
-        if self._child and not self._folder:
-            self._child.kill()  # It leaves by itself, unless it has been stopped.
+        if self.child and not self._folder:
+            self.child.kill()  # It would exit by itself, but not if it is suspended.
         self.relay_log()
         self._cleanup.close()
         self._log = self._link = None
 
+    def _child_runs(self) -> bool:
+        return self.child is not None and self.child.returncode is None
+
+    def _exit_code(self) -> int | None:
+        """None unless the child has failed."""
+        return (self.child.returncode or None) if self.child else None
+
     async def _join(self, rendezvous: Rendezvous, restart: bool) -> Link | None:
-        """None if no engine can be had there."""
+        """None if no engine can be reached or started there."""
         if restart:
             await self._end_owner(rendezvous)
         self._open_log(rendezvous)
         self._cleanup.callback(asyncio.create_task(self._watch(rendezvous)).cancel)
         self._ticks = starts = 0
         while not (link := await rendezvous.join()):
-            code = self._exit.result() if self._exit and self._exit.done() else None
-            starting = self._exit and code is None
+            starting, code = self._child_runs(), self._exit_code()
             if code == CANNOT_HOST or self._ticks > (START_TICKS if starting else JOIN_TICKS):
                 return None
             if code:
                 raise Died
             if not starting and not rendezvous.owner():
-                if starts == MAX_STARTS:  # Each gave way to an engine that cannot be reached.
+                if starts == MAX_STARTS:  # Each lost the lock to an unreachable engine.
                     return None
                 self._start(rendezvous)
                 self._ticks, starts = 0, starts + 1
@@ -178,11 +159,9 @@ class Launch:
     async def _end_owner(self, rendezvous: Rendezvous) -> None:
         self._open_log(rendezvous)
         self._engine = rendezvous.owner()
-        self.end(RESTARTED)
-        for _ in range(int(EXIT_SECONDS / POLL_SECONDS)):
-            if not self._engine or rendezvous.owner() != self._engine:
-                break
-            await asyncio.sleep(POLL_SECONDS)
+        self.end(exit_cause.RESTARTED)
+        if self._engine:
+            await _wait_while(lambda: rendezvous.owner() == self._engine)
 
     def _open_log(self, rendezvous: Rendezvous) -> None:
         self._log = EngineLog(rendezvous.file("log"))
@@ -198,14 +177,14 @@ class Launch:
             if not self._link:
                 self._engine = self._find_stopped(rendezvous)
             # Before it is joined, silence proves nothing: it may be serving other clients.
-            progress = (self._engine, self._reports if self._link or self._engine else object())
-            patience = SILENCE if self._engine else UNSEEN_SILENCE
-            if timer.tick(progress, *_activity(self._engine), patience):
-                self.end(UNRESPONSIVE)
+            heard = self.messages_read if self._link or self._engine else object()
+            limits = SILENCE if self._engine else UNSEEN_SILENCE
+            if timer.tick((self._engine, heard), *_activity(self._engine), limits):
+                self.end(exit_cause.UNRESPONSIVE)
                 timer, self._ticks = StallTimer(), 0
 
     def _find_stopped(self, rendezvous: Rendezvous) -> psutil.Process | None:
-        child = rendezvous.engine(self._child.pid) if self._child else None
+        child = rendezvous.engine(self.child.pid) if self.child else None
         for process in (rendezvous.owner(), child):
             with suppress(psutil.Error):
                 if process and process.status() == psutil.STATUS_STOPPED:
@@ -214,10 +193,10 @@ class Launch:
 
     def _start(self, rendezvous: Rendezvous) -> None:
         assert self._log
-        self._log.read_new()  # What came before is about an earlier life.
+        self._log.read_new()  # What came before is about an earlier process.
         # It may outlive this editor, so it holds none of its pipes, its terminal or its folder.
-        self._child = process = subprocess.Popen(
-            [*COMMAND, rendezvous.base, "shared" if self._folder else "own"],
+        self.child = subprocess.Popen(
+            rendezvous.command(shared=bool(self._folder)),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=self._log.file,
@@ -226,8 +205,14 @@ class Launch:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self._exit = ended = Future[int]()
-        Thread(target=lambda: ended.set_result(process.wait()), daemon=True).start()
+        Thread(target=self.child.wait, daemon=True).start()  # This sets its `returncode`.
+
+
+async def _wait_while(condition: Callable[[], bool]) -> None:
+    for _ in range(int(EXIT_SECONDS / POLL_SECONDS)):
+        if not condition():
+            return
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def _activity(process: psutil.Process | None) -> tuple[float, bool]:

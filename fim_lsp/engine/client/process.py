@@ -12,11 +12,11 @@ from fim_lsp.catalog.entries import portable_name
 from fim_lsp.engine.client.exit_cause import RESTARTED, UNRESPONSIVE
 from fim_lsp.engine.client.launch import Died, Launch
 from fim_lsp.engine.interface import Answer, EngineOptions, Lane, ModelInfo, Request
-from fim_lsp.engine.ipc.messages import Cancel, Order, Report, dump, load
+from fim_lsp.engine.ipc import messages
 from fim_lsp.engine.ipc.tracebacks import summary
 from fim_lsp.errors import ErrorCode, UserError
 
-# So many deaths within the time end the restarts. An engine that gave many answers clears them.
+# Restarts stop after this many deaths in this time. An engine that gave many answers resets that.
 MAX_DEATHS = 3
 DEATHS_SECONDS = 600
 HEALTHY_ANSWERS = 20
@@ -35,7 +35,7 @@ class Watcher(Protocol):
 
 
 class EngineProcess:
-    """Runs one task at a time, in the order of asking."""
+    """Runs one request at a time, in the order of asking."""
 
     def __init__(self, options: EngineOptions, watcher: Watcher, shared: bool = False) -> None:
         # It stays while the engine sleeps, so that a request waits for the model to come back.
@@ -50,9 +50,10 @@ class EngineProcess:
         self._loaded = self._stopped = False
         self._settled = asyncio.Event()
         self._turn = asyncio.Lock()
-        self._order = self._answers = 0
+        self._last_id = self._answers = 0
         self._launch: Launch | None = None
-        self._reply: asyncio.Future[Report] | None = None
+        # A result of None means that the request is to be sent again, to the next process.
+        self._reply: asyncio.Future[Answer | UserError | None] | None = None
         self._supervisor = asyncio.create_task(self._supervise())
 
     def wake(self) -> None:
@@ -70,7 +71,7 @@ class EngineProcess:
         self._note_gone()
         self.info = self._failure = None
         self._deaths.clear()
-        self._deliver(Report(asleep=True))
+        self._deliver(None)
         self._supervisor.cancel()
         self._supervisor = asyncio.create_task(self._supervise(replaces=self._supervisor))
 
@@ -87,14 +88,14 @@ class EngineProcess:
 
     async def run(self, request: Request, lane: Lane = "waited") -> Answer:
         async with self._turn:
-            while (report := await self._ask(request, lane)).asleep:
-                pass  # The engine went away through no fault of the task, so the next one gets it.
-        if report.answer is None:
-            raise UserError(report.error)
-        return report.answer
+            while not (outcome := await self._ask(request, lane)):
+                pass  # The process ended through no fault of the request, so the next one gets it.
+        if isinstance(outcome, UserError):
+            raise outcome
+        return outcome
 
     def stop(self) -> "asyncio.Task[None]":
-        """Returns a task that ends when the engine has been left."""
+        """Returns a task that ends when this client has disconnected."""
         self.info, self._stopped = None, True
         self._settled.set()
         if self._reply:
@@ -102,44 +103,44 @@ class EngineProcess:
         self._supervisor.cancel()
         return self._supervisor
 
-    async def _ask(self, request: Request, lane: Lane) -> Report:
+    async def _ask(self, request: Request, lane: Lane) -> Answer | UserError | None:
         await self.ready()
-        self._order += 1
+        self._last_id += 1
         self._reply = asyncio.get_running_loop().create_future()
-        self._send(Order(self._order, request, lane))
+        self._send(messages.Submit(self._last_id, request, lane))
         try:
             return await self._reply
         except asyncio.CancelledError:
-            self._send(Cancel())
+            self._send(messages.Cancel())
             raise
 
-    def _send(self, message: object) -> None:
+    def _send(self, message: messages.ClientMessage) -> None:
         if not self._writer.is_closing():
-            self._writer.write(dump(message))
+            self._writer.write(messages.dump(message))
 
-    def _deliver(self, report: Report) -> None:
+    def _deliver(self, outcome: Answer | UserError | None) -> None:
         if self._reply and not self._reply.done():
-            self._reply.set_result(report)
+            self._reply.set_result(outcome)
 
     async def _supervise(self, replaces: "asyncio.Task[None] | None" = None) -> None:
         try:
             if replaces:
                 await asyncio.wait([replaces])
-            again = await self._live(restart=replaces is not None)
-            while again:
-                again = await self._live(restart=False)
+            restart = replaces is not None
+            while await self._run_process(restart):
+                restart = False
         except Exception as error:  # Whatever it is, nobody may be left waiting.
             self.info, self._failure = None, _explain(error)
             self.failure_code = error.code if isinstance(error, UserError) else None
             self._retry_at = time.monotonic() + self._retry_seconds
             self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
-            self._deliver(Report(error=self._failure))
+            self._deliver(UserError(self._failure))
             self._watcher.failed(self._failure, final=True)
         self._settled.set()
 
-    async def _live(self, restart: bool) -> bool:
-        """One life of the process. Returns whether the next should begin at once."""
-        options, first_order, self._answers = self._options, self._order, 0
+    async def _run_process(self, restart: bool) -> bool:
+        """Follows one process to its end. Returns whether the next should start at once."""
+        options, first_id, self._answers = self._options, self._last_id, 0
         if not options.endpoint:
             options = replace(options, model=portable_name(options.model))
         self._watcher.loading("Starting the engine", 0.0)
@@ -149,18 +150,17 @@ class EngineProcess:
                 reader, self._writer = await launch.connect(restart)
                 self._send(options)
                 while (line := await reader.readline()).endswith(b"\n"):
-                    launch.note_report()
-                    self._receive(report := load(line, Report))
-                    if report.info:
-                        launch.relay_log()
-                    if report.asleep:
+                    launch.messages_read += 1
+                    if isinstance(message := messages.load(line), messages.Asleep):
+                        self._deliver(None)
                         return False
-            unused = self._loaded and self._order == first_order
+                    self._receive(message, launch)
+            unused = self._loaded and self._last_id == first_id
             self._note_gone()
-            if unused and not launch.started_it and not launch.verdict:
-                return False  # This client will not miss it until it is typed in.
+            if unused and not launch.child and not launch.verdict:
+                return False  # This client has not used it, so its next request can start one.
             self.info = None
-            self._mourn(*await launch.explain_death())
+            self._handle_death(*await launch.explain_death())
             return True
         finally:
             self._launch = None
@@ -172,7 +172,7 @@ class EngineProcess:
             self.epoch += 1
         self._loaded = False
 
-    def _mourn(self, verdict: str, message: str) -> None:
+    def _handle_death(self, verdict: str, message: str) -> None:
         deaths = self._deaths
         if verdict != RESTARTED:
             if self._answers >= HEALTHY_ANSWERS:
@@ -181,22 +181,26 @@ class EngineProcess:
             if len(deaths) == MAX_DEATHS and deaths[-1] - deaths[0] < DEATHS_SECONDS:
                 raise UserError(message)
             self._watcher.failed(message, final=False)
-        # A task that may have caused the death is not tried again.
+        # A request that may have caused the death is not tried again.
         blameless = verdict in (RESTARTED, UNRESPONSIVE)
-        self._deliver(Report(asleep=True) if blameless else Report(error=message))
+        self._deliver(None if blameless else UserError(message))
 
-    def _receive(self, report: Report) -> None:
-        self._answers += bool(report.answer)
-        if report.progress:
-            self._watcher.loading(*report.progress)
-        elif report.info:
-            self.info, self._loaded = report.info, True
-            self._settled.set()
-            self._watcher.loaded(report.info)
-        elif report.asleep or report.id == self._order:
-            self._deliver(report)
-        elif report.id is None and not report.heartbeat:
-            raise UserError(report.error)
+    def _receive(self, message: messages.Message, launch: Launch) -> None:
+        self._answers += isinstance(message, messages.Result)
+        match message:
+            case messages.Loading(step, done):
+                self._watcher.loading(step, done)
+            case ModelInfo():
+                self.info, self._loaded = message, True
+                self._settled.set()
+                self._watcher.loaded(message)
+                launch.relay_log()
+            case messages.Result(self._last_id, answer):
+                self._deliver(answer)
+            case messages.Failure(self._last_id, text):
+                self._deliver(UserError(text))
+            case messages.Failure(None, text):
+                raise UserError(text)
 
 
 def _explain(error: Exception) -> str:
@@ -210,7 +214,7 @@ def _explain(error: Exception) -> str:
 
 @asynccontextmanager
 async def running_engine(options: EngineOptions, watcher: Watcher) -> AsyncIterator[EngineProcess]:
-    """For a command, which leaves the editors' engine and its caches alone."""
+    """Gives a command a private engine, so that the editors' engine keeps its caches."""
     engine = EngineProcess(options, watcher)
     try:
         await engine.ready()

@@ -1,64 +1,61 @@
-"""Decides whose task runs: that of the client being typed in, then the others, then idle work."""
+"""Decides whose request runs: the waited lane before the background, and the newest first."""
 
 from dataclasses import dataclass
-from itertools import count
 from threading import Condition
 
-from fim_lsp.engine.interface import Lane, Request
+from fim_lsp.engine.ipc.messages import Submit
 
 
 @dataclass(eq=False)
-class Job:
+class Task:
     client: int
-    order: int
-    # None: the client has closed.
-    request: Request | None
-    lane: Lane
-    arrival: int
-    # It has given way once. Otherwise clients that all type could keep it from ever ending.
-    patient: bool = True
+    # None means that the client has disconnected, so its slots are to be released.
+    message: Submit | None
+    # A waited request is preempted only once, or clients that all type could starve it.
+    was_preempted: bool = False
 
     @property
-    def urgency(self) -> tuple[bool, int]:
-        return self.lane == "waited", self.arrival
+    def waited(self) -> bool:
+        return not self.message or self.message.lane == "waited"
 
 
 class Scheduler:
-    """Holds each client's latest order. The model's thread takes them; another brings them."""
+    """Holds each client's latest task. The socket's thread adds them, the model's takes them."""
 
     def __init__(self) -> None:
-        self._jobs: dict[int, Job] = {}
-        self._arrivals = count()
+        self._tasks: dict[int, Task] = {}  # They are in the order of their arrival.
         self._changed = Condition()
 
     @property
     def busy(self) -> bool:
-        return bool(self._jobs)
+        return bool(self._tasks)
 
-    def put(self, client: int, order: int, request: Request | None, lane: Lane = "waited") -> None:
+    def put(self, client: int, message: Submit | None) -> None:
         with self._changed:
-            self._jobs[client] = Job(client, order, request, lane, next(self._arrivals))
+            self._tasks.pop(client, None)
+            self._tasks[client] = Task(client, message)
             self._changed.notify()
 
-    def withdraw(self, client: int) -> None:
+    def cancel(self, client: int) -> None:
         with self._changed:
-            self._jobs.pop(client, None)
+            self._tasks.pop(client, None)
 
-    def take(self) -> Job:
-        """It stays on the scheduler until it is finished."""
+    def take(self) -> Task:
+        """The task stays queued until it is finished, so one that is preempted comes up again."""
         with self._changed:
-            self._changed.wait_for(lambda: self._jobs)
-            return max(self._jobs.values(), key=lambda job: job.urgency)
+            self._changed.wait_for(lambda: self._tasks)
+            return max(reversed(self._tasks.values()), key=lambda task: task.waited)
 
-    def finish(self, job: Job) -> None:
+    def finish(self, task: Task) -> None:
         with self._changed:
-            if self._jobs.get(job.client) is job:
-                del self._jobs[job.client]
+            if self._tasks.get(task.client) is task:
+                del self._tasks[task.client]
 
-    def must_yield(self, job: Job) -> bool:
+    def must_yield(self, task: Task) -> bool:
         with self._changed:
-            if self._jobs.get(job.client) is not job:
+            if self._tasks.get(task.client) is not task:
                 return True
-            wanted = (other for other in self._jobs.values() if other.request and other.urgency[0])
-            outranked = any(other.urgency > job.urgency for other in wanted)
-            return outranked and (job.patient or not job.urgency[0])
+            waited = [other for other in self._tasks.values() if other.message and other.waited]
+            if task.waited:
+                return waited[-1] is not task and not task.was_preempted
+            return bool(waited)

@@ -1,4 +1,4 @@
-"""Watches the model's thread from inside the engine, whose socket would answer without it."""
+"""Watches the model's thread from inside the engine, since heartbeats go on if it is stuck."""
 
 import time
 
@@ -6,13 +6,13 @@ import psutil
 
 from fim_lsp.engine.daemon.crash import die
 from fim_lsp.engine.interface import ModelInfo
-from fim_lsp.engine.ipc.stall import TICK_SECONDS, Patience, StallTimer
+from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer
 
-# An endpoint may take two minutes to load its model, and building one reports no progress.
-LOADING = Patience(blocked=180, busy=1800)
-WORKING = Patience(blocked=5, busy=30)
-# The model's thread reports between batches, and may take as long as for this many tokens.
-PATIENCE_TOKENS = 5000
+# An endpoint may take two minutes to load its model, and building the starter reports no progress.
+LOADING = StallLimits(blocked=180, busy=1800)
+WORKING = StallLimits(blocked=5, busy=30)
+# The model's thread reports between batches, and may be silent for the time of this many tokens.
+STALL_TOKENS = 5000
 
 
 class Watchdog:
@@ -26,17 +26,16 @@ class Watchdog:
     def tick(self, info: ModelInfo | None, has_work: bool) -> None:
         """Call it on the socket's thread. It ends the process if the model's thread is stuck."""
         if info and not has_work:
-            return self.note_progress()
+            self.note_progress()
         others = time.process_time() - time.thread_time()
         reading = self._process.status() == psutil.STATUS_DISK_SLEEP
-        if self._timer.tick(self._progress, others, reading, patience(info)):
+        if self._timer.tick(self._progress, others, reading, stall_limits(info)):
             die(f"got stuck {'in a request' if info else 'while loading'}")
-        return None
 
 
-def patience(info: ModelInfo | None) -> Patience:
+def stall_limits(info: ModelInfo | None) -> StallLimits:
     if not info:
         return LOADING
-    busy = max(WORKING.busy, PATIENCE_TOKENS * info.prompt_token_ms / 1000 / TICK_SECONDS)
+    busy = max(WORKING.busy, STALL_TOKENS * info.prompt_token_ms / 1000 / TICK_SECONDS)
     # A thread that waits for a GPU may use no processor time.
-    return Patience(busy if info.gpu else WORKING.blocked, busy)
+    return StallLimits(busy if info.gpu else WORKING.blocked, busy)

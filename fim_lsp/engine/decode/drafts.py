@@ -1,4 +1,4 @@
-"""Guesses the next tokens by finding the last few characters elsewhere."""
+"""Prompt lookup decoding: drafts the next tokens by finding the last few bytes elsewhere."""
 
 from collections.abc import Mapping
 
@@ -7,8 +7,8 @@ import numpy as np
 from fim_lsp.prompt.vocabulary import Vocabulary
 
 MAX_DRAFT_TOKENS = 7
-# The bytes that must match, and how often each guessed token is then wanted.
-AGREEMENT = ((24, 0.8), (12, 0.7), (6, 0.55), (3, 0.35))
+# For a match of so many bytes, this is how often each drafted token is accepted.
+ACCEPTANCE = ((24, 0.8), (12, 0.7), (6, 0.55), (3, 0.35))
 
 
 class Drafter:
@@ -26,8 +26,8 @@ class Drafter:
         """Tokens for `pending` and what may follow; as many as should save the most time."""
         written = self._typed + answer
         haystack = self._sources + written[:-1]
-        for length, agreement in AGREEMENT:
-            savings = np.cumsum(agreement ** np.arange(len(self._costs))) - self._costs
+        for length, acceptance in ACCEPTANCE:
+            savings = np.cumsum(acceptance ** np.arange(len(self._costs))) - self._costs
             if savings.argmax() == 0:
                 break
             if len(written) >= length and (at := haystack.rfind(written[-length:])) >= 0:

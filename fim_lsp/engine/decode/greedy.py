@@ -1,8 +1,7 @@
-"""The one likeliest answer, for as long as it is likely."""
+"""Greedy decoding, which stops where the answer's probability falls below a threshold."""
 
 import re
 import time
-from dataclasses import replace
 from functools import partial
 
 from fim_lsp.engine.decode.drafts import Drafter
@@ -12,8 +11,8 @@ from fim_lsp.engine.decode.model import Distribution, NextTokenModel, Tokens
 from fim_lsp.engine.interface import Candidate, Complete
 from fim_lsp.prompt.vocabulary import Vocabulary
 
-# What follows was not looked at, so for all we know the word goes on.
-_UNKNOWN = b"_"
+# Decoding stopped here, so assume that the last word is unfinished.
+_WORD_GOES_ON = b"_"
 _WORD_END = re.compile(rb"[^\w\x80-\xff]")
 
 
@@ -24,58 +23,49 @@ def decode_greedily(
     vocabulary: Vocabulary,
     drafter: Drafter | None = None,
 ) -> Candidate:
-    hypothesis = Hypothesis()
+    # `sure` has passed the threshold, and `longer` is `sure` with the next token.
+    sure = Hypothesis()
 
     def ask(tokens: Tokens, rest: bytes = b"") -> Distribution:
         multiline = request.stop.kind == "block"
-        draft = partial(drafter.draft, hypothesis.text, rest, multiline) if drafter else list
+        draft = partial(drafter.draft, sure.text, rest, multiline) if drafter else list
         return model.after(tokens, draft)
 
     def step() -> Hypothesis:
-        probabilities = ask(hypothesis.tokens).probabilities
+        probabilities = ask(sure.tokens)
         token = int(probabilities.argmax())
-        return hypothesis.then(token, vocabulary.text_of(token), float(probabilities[token]))
+        return sure.then(token, vocabulary.text_of(token), float(probabilities[token]))
 
     longer = heal(pending, ask, vocabulary, 1)[0] if pending else step()
     start = time.perf_counter()
-    bar, in_first_word = request.confidence, True
-    while longer.probability >= bar:
-        hypothesis = longer
-        if candidate := conclude(hypothesis, request, vocabulary):
+    threshold, in_first_word = request.confidence, True
+    while longer.probability >= threshold:
+        sure = longer
+        if candidate := conclude(sure, request, vocabulary):
             return candidate
         if request.deadline_ms and 1000 * (time.perf_counter() - start) > request.deadline_ms:
-            return hypothesis.ended("deadline", beyond=_UNKNOWN)
+            return sure.ended("deadline", beyond=_WORD_GOES_ON)
         longer = step()
-        if (
-            in_first_word
-            and len(hypothesis.text) > 1
-            and _WORD_END.match(longer.text, len(hypothesis.text))
-        ):
-            bar, in_first_word = (
-                max(bar, hypothesis.probability * request.further_confidence),
-                False,
-            )
-    return _sure_part(
-        hypothesis, longer, ask(longer.tokens[:-1]), replace(request, confidence=bar), vocabulary
-    )
+        if in_first_word and len(sure.text) > 1 and _WORD_END.match(longer.text, len(sure.text)):
+            in_first_word = False
+            threshold = max(threshold, sure.probability * request.further_confidence)
+    added = longer.text[len(sure.text) :]
+    part = _sure_part(longer, len(added), ask(longer.tokens[:-1]), threshold, vocabulary)
+    if not part:
+        return sure.ended("unsure", beyond=added)
+    if reached := request.stop.end(part.text.decode(errors="replace")):
+        return part.ended(reached[1], reached[0])
+    return part.ended("unsure", beyond=longer.text[len(part.text) :] or _WORD_GOES_ON)
 
 
 def _sure_part(
-    hypothesis: Hypothesis,
-    longer: Hypothesis,
-    last: Distribution,
-    request: Complete,
-    vocabulary: Vocabulary,
-) -> Candidate:
-    """The last token is in doubt, but its rivals may begin alike, as `)`, `):` and `),` do."""
-    token, added = longer.tokens[-1], longer.text[len(hypothesis.text) :]
-    piece, per_share = vocabulary.pieces[token], longer.probability / last.probabilities[token]
-    for length in range(len(added), 0, -1):
-        alike = vocabulary.starting_with(piece[: len(piece) - len(added) + length])
-        probability = float(per_share * last.probabilities[alike].sum())
-        if probability >= request.confidence:
-            part = Hypothesis(longer.tokens, hypothesis.text + added[:length], probability)
-            if reached := request.stop.end(part.text.decode(errors="replace")):
-                return part.ended(reached[1], reached[0])
-            return part.ended("unsure", beyond=added[length:] or _UNKNOWN)
-    return hypothesis.ended("unsure", beyond=added)
+    unsure: Hypothesis, added: int, last: Distribution, threshold: float, vocabulary: Vocabulary
+) -> Hypothesis | None:
+    """Keeps what the last token shares with enough of its rivals, as `)` in `):` and `),`."""
+    token = unsure.tokens[-1]
+    piece, before = vocabulary.pieces[token], unsure.probability / last[token]
+    for cut in range(added):
+        probability = float(before * last[vocabulary.starting_with(piece[: -cut or None])].sum())
+        if probability >= threshold:
+            return Hypothesis(unsure.tokens, unsure.text[: -cut or None], probability)
+    return None

@@ -10,8 +10,8 @@ from fim_lsp.engine.decode.hypothesis import Hypothesis
 from fim_lsp.engine.decode.model import Distribution, Tokens
 from fim_lsp.prompt.vocabulary import Vocabulary
 
-# Each may cost an evaluation. The first always finds a hypothesis, where all tokens have a chance.
-# A search seldom needs more than two.
+# Each try may cost an evaluation, but a search seldom needs more than two. The first always finds
+# a hypothesis if the model gives every token some probability.
 MAX_TRIES = 16
 # A model has not seen white space split in other ways than its tokenizer's, so after such a split
 # it is taken to be at most this likely to spell the rest.
@@ -28,13 +28,12 @@ def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[H
     break with all spaces but one, then ` return`. The shorter are tried while they could still win.
     """
     found: list[Hypothesis] = []
-    mass = 0.0
-    best = 0.0
-    # Each has its best possible probability, negated; its own; its tokens; and the bytes left.
+    mass = best = 0.0
+    # An entry holds its negated upper bound, its probability, its tokens and the bytes left.
     frontier: list[tuple[float, float, Tokens, bytes]] = [(-1.0, 1.0, (), pending)]
     for _ in range(MAX_TRIES):
         _, so_far, tokens, rest = heapq.heappop(frontier)
-        probabilities = ask(tokens, rest).probabilities
+        probabilities = ask(tokens, rest)
         covering = vocabulary.starting_with(rest)
         shares = probabilities[covering]
         mass += so_far * float(shares.sum())
@@ -54,9 +53,5 @@ def heal(pending: bytes, ask: Ask, vocabulary: Vocabulary, count: int) -> list[H
     else:
         # A better one may be among those that were not tried, so they count against the rest.
         mass += sum(probability for _, probability, _, _ in frontier)
-    found.sort(key=lambda hypothesis: -hypothesis.probability)
-    return [
-        replace(hypothesis, probability=hypothesis.probability / mass)
-        for hypothesis in found[:count]
-        if hypothesis.probability
-    ]
+    found.sort(key=lambda h: -h.probability)
+    return [replace(h, probability=h.probability / mass) for h in found[:count] if h.probability]

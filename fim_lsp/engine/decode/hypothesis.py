@@ -1,4 +1,4 @@
-"""A hypothesis is an answer in the making: how it begins, grows and ends."""
+"""A hypothesis is a partly decoded answer. The rules that end one are here too."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from fim_lsp.engine.decode.model import Tokens
 from fim_lsp.engine.interface import Candidate, Complete, End
 from fim_lsp.prompt.vocabulary import Vocabulary
 
-# A loop is a run of tokens that has come round this often, over at least so many tokens.
+# A loop is a run of tokens that repeats this often, and covers at least this many tokens.
 LOOP_ROUNDS = 3
 LOOP_TOKENS = 24
 _HALF_A_CHARACTER = re.compile("\ufffd+$")
@@ -17,7 +17,7 @@ _HALF_A_CHARACTER = re.compile("\ufffd+$")
 @dataclass(frozen=True)
 class Hypothesis:
     tokens: Tokens = ()
-    # Without the bytes that healing took off the prompt.
+    # It leaves out the bytes that healing took off the prompt.
     text: bytes = b""
     probability: float = 1.0
 
@@ -25,28 +25,22 @@ class Hypothesis:
         return Hypothesis((*self.tokens, token), self.text + piece, self.probability * probability)
 
     def ended(self, end: End, length: int | None = None, beyond: bytes = b"") -> Candidate:
-        text = self.text.decode(errors="replace")[:length]
-        log_probability = math.log(max(self.probability, 1e-300))
-        return Candidate(
-            _HALF_A_CHARACTER.sub("", text),
-            end,
-            log_probability,
-            len(self.tokens),
-            beyond.decode(errors="ignore"),
-        )
+        text = _HALF_A_CHARACTER.sub("", self.text.decode(errors="replace")[:length])
+        logprob = math.log(max(self.probability, 1e-300))
+        return Candidate(text, end, logprob, len(self.tokens), beyond.decode(errors="ignore"))
 
 
-def conclude(hypothesis: Hypothesis, request: Complete, vocabulary: Vocabulary) -> Candidate | None:
-    """The candidate, if the hypothesis may go no further."""
-    if hypothesis.tokens[-1] in vocabulary.control_ids:
-        return hypothesis.ended("eot")
-    if reached := request.stop.end(hypothesis.text.decode(errors="replace")):
-        return hypothesis.ended(reached[1], reached[0])
-    if looped := _looped(hypothesis.tokens):
-        kept = hypothesis.text[: -len(vocabulary.decode(hypothesis.tokens[-looped:]))]
-        return hypothesis.ended("repeat", len(kept.decode(errors="ignore")))
-    if len(hypothesis.tokens) >= request.max_tokens:
-        return hypothesis.ended("budget")
+def conclude(h: Hypothesis, request: Complete, vocabulary: Vocabulary) -> Candidate | None:
+    """The candidate, if the hypothesis has ended."""
+    if h.tokens[-1] in vocabulary.control_ids:
+        return h.ended("eot")
+    if reached := request.stop.end(h.text.decode(errors="replace")):
+        return h.ended(reached[1], reached[0])
+    if looped := _looped(h.tokens):
+        kept = h.text[: -len(vocabulary.decode(h.tokens[-looped:]))]
+        return h.ended("repeat", len(kept.decode(errors="ignore")))
+    if len(h.tokens) >= request.max_tokens:
+        return h.ended("budget")
     return None
 
 

@@ -1,4 +1,4 @@
-"""What decoding needs of a model, be it here or on a server."""
+"""What decoding needs from a model, whether it is local or on a server."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -7,12 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Tokens = tuple[int, ...]
-
-
-class Distribution(Protocol):
-    @property
-    def probabilities(self) -> NDArray[np.float32]:
-        """Of each token coming next."""
+# Each token's probability of coming next.
+Distribution = NDArray[np.float32]
 
 
 class NextTokenModel(Protocol):

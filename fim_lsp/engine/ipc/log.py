@@ -1,9 +1,10 @@
-"""The engine's log. Each life adds to it, so that a restart keeps the record of a crash."""
+"""The engine's log. Each process appends to it, so that a restart keeps the record of a crash."""
 
 import os
 import re
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 MAX_BYTES = 256 << 10
@@ -13,10 +14,11 @@ _EXCEPTION_TEXT = re.compile(
     rb"(^ *what\(\):|(?<=exception of type )([\w:]+):(?= )).+?(?=^Fatal Python error|\Z)",
     re.MULTILINE | re.DOTALL,
 )
+_open_privately = partial(os.open, mode=0o600)
 
 
 def verdict_line(verdict: str) -> str:
-    """How a life ended, in words that follow "The engine". Every client reads it from the log."""
+    """The verdict says how the engine ended. Every client reads it from the log."""
     return f"\n{time.strftime('%Y-%m-%d %H:%M:%S')} The engine {verdict}.\n"
 
 
@@ -62,7 +64,3 @@ class EngineLog:
         with suppress(OSError):
             self.file.truncate(0)
             self.file.write(content)
-
-
-def _open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -1,20 +1,17 @@
-"""What passes between the server and the engine's process: one JSON object a line."""
+"""What passes between a client and the engine's process: one tagged JSON object a line."""
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from cattrs import Converter
 from cattrs.strategies import configure_tagged_union
 
-from fim_lsp.engine.interface import Answer, Lane, ModelInfo, Request
-
-_converter = Converter()
+from fim_lsp.engine.interface import Answer, EngineOptions, Lane, ModelInfo, Request
 
 
 @dataclass(frozen=True)
-class Order:
-    """Takes the place of the client's current request."""
+class Submit:
+    """Replaces the client's current request."""
 
     id: int
     request: Request
@@ -23,35 +20,51 @@ class Order:
 
 @dataclass(frozen=True)
 class Cancel:
-    """Ends the client's current request."""
-
-
-ClientMessage = Order | Cancel
+    """Drops the client's current request."""
 
 
 @dataclass(frozen=True)
-class Report:
-    """One of its parts is set. Without an order's id, it is about loading."""
-
-    id: int | None = None
-    progress: tuple[str, float] | None = None
-    info: ModelInfo | None = None
-    answer: Answer | None = None
-    error: str | None = None
-    # Nobody has typed for long, and the process ends.
-    asleep: bool = False
-    # Says only that the process still runs.
-    heartbeat: bool = False
+class Loading:
+    step: str
+    done: float
 
 
+@dataclass(frozen=True)
+class Result:
+    id: int
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Failure:
+    # None means that the model did not load, and that the process ends.
+    id: int | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Asleep:
+    """The process ends because it has been idle for long."""
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """The process still runs."""
+
+
+# A client's first message is its options. `ModelInfo` says that the model is loaded.
+ClientMessage = EngineOptions | Submit | Cancel
+EngineMessage = Loading | ModelInfo | Result | Failure | Asleep | Heartbeat
+Message = ClientMessage | EngineMessage
+
+_converter = Converter()
 configure_tagged_union(Request, _converter)
-configure_tagged_union(ClientMessage, _converter)
+configure_tagged_union(Message, _converter)
 
 
-def dump(message: object) -> bytes:
-    kind = ClientMessage if isinstance(message, ClientMessage) else None
-    return json.dumps(_converter.unstructure(message, kind)).encode() + b"\n"
+def dump(message: Message) -> bytes:
+    return json.dumps(_converter.unstructure(message, Message)).encode() + b"\n"
 
 
-def load(line: bytes, kind: Any) -> Any:
-    return _converter.structure(json.loads(line), kind)
+def load(line: bytes) -> Message:
+    return _converter.structure(json.loads(line), Message)  # type: ignore[arg-type]

@@ -1,8 +1,8 @@
 """Where clients find their engine, and how each knows that the other is the same user's.
 
-A folder that only the user can read holds a card with the engine's address and two passwords. The
-address is a socket in that folder, or on Windows, where asyncio has no such sockets, a loopback
-port. The client says one password and the engine answers with the other, before any code is sent.
+A file that only the user can read holds the engine's address and two passwords. The address is a
+Unix socket, or on Windows, where asyncio has none, a loopback port. The client sends one password
+and the engine replies with the other, before any code is sent.
 """
 
 import asyncio
@@ -29,12 +29,12 @@ from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.machine import built_backends
 
 MAX_MESSAGE_BYTES = 1 << 24
-GREETING_SECONDS = 10
+HANDSHAKE_SECONDS = 10
 # A socket's path may have 104 bytes on macOS.
 MAX_FOLDER_BYTES = 80
 USES_PORT = sys.platform == "win32"
 WORKER = "fim_lsp.engine.worker"
-# The exit code of an engine that cannot write its lock, its socket or its card.
+# The exit code of an engine that cannot write its lock, its socket or its address.
 CANNOT_HOST = 73
 
 Link = tuple[StreamReader, StreamWriter]
@@ -44,7 +44,7 @@ def shared_folder() -> Path | None:
     """None where there is none that belongs to this user alone."""
     try:
         chosen = os.environ.get("FIM_LSP_RUNTIME")
-        with warnings.catch_warnings(action="ignore"):  # That it falls back to /tmp is no fault.
+        with warnings.catch_warnings(action="ignore"):  # It warns when it falls back to /tmp.
             folder = Path(chosen or user_runtime_path("fim-lsp", appauthor=False)).absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if sys.platform == "win32":
@@ -63,7 +63,7 @@ def engine_name(options: EngineOptions) -> str:
     path = expected_path(options.model).resolve()
     facts: list[object] = [path, options.threads, options.gpu_layers, options.cache_tokens]
     if all(path != entry.path.resolve() for entry in CATALOG.values()):
-        facts.append(path.stat().st_mtime_ns)  # A catalogue file never changes, and may be to come.
+        facts.append(path.stat().st_mtime_ns)  # A catalogue file is fixed, and may not exist yet.
     digest = hashlib.sha256(repr([*facts, built_backends()]).encode())
     # All of the package counts, since a list of what the engine imports would go out of date.
     for source in sorted(Path(__file__).parents[2].rglob("*.py")):
@@ -78,6 +78,10 @@ class Rendezvous:
 
     def file(self, kind: str) -> Path:
         return self.base.with_suffix(f".{kind}")
+
+    def command(self, shared: bool) -> list[str]:
+        # -P keeps a module in the editor's folder from standing in for one of ours.
+        return [sys.executable, "-P", "-m", WORKER, str(self.base), "shared" if shared else "own"]
 
     def claim(self) -> FileLock:
         """Makes this process the owner until it ends, or raises filelock's Timeout."""
@@ -94,7 +98,7 @@ class Rendezvous:
             return None
 
     def engine(self, pid: int) -> psutil.Process | None:
-        """That process, if it is this user's engine for this place. Numbers are used again."""
+        """That process, if it is this user's engine for this address. Process ids are reused."""
         with suppress(psutil.Error, ValueError):
             process = psutil.Process(pid)
             *_, option, module, base, _ = process.cmdline()
@@ -103,31 +107,33 @@ class Rendezvous:
                 return process
         return None
 
-    async def host(self, welcome: Callable[[Link], Awaitable[None]]) -> asyncio.Server:
+    async def host(self, serve: Callable[[Link], Awaitable[None]]) -> asyncio.Server:
         """Only the holder of the lock may call it; what a dead engine left is replaced."""
-        knock, answer = secrets.token_hex(), secrets.token_hex()
+        client_key, engine_key = secrets.token_hex(), secrets.token_hex()
 
-        async def greet(reader: StreamReader, writer: StreamWriter) -> None:
+        async def handshake(reader: StreamReader, writer: StreamWriter) -> None:
             with suppress(OSError, EOFError):
-                if await _hears(reader, knock):
-                    writer.write(answer.encode())
-                    await welcome((reader, writer))
+                if await _receives(reader, client_key):
+                    writer.write(engine_key.encode())
+                    await serve((reader, writer))
             writer.close()
 
-        self._remove("card", "sock")
+        self._remove("address", "sock")
         if USES_PORT:
             listener = socket.create_server(("127.0.0.1", 0))
         else:
             listener = socket.create_server(str(self.file("sock")), family=socket.AF_UNIX)
-        server = await asyncio.start_server(greet, sock=listener, limit=MAX_MESSAGE_BYTES)
-        self.file("card").touch(0o600)
-        self.file("card").write_text(json.dumps([listener.getsockname(), knock, answer]))
+        server = await asyncio.start_server(handshake, sock=listener, limit=MAX_MESSAGE_BYTES)
+        self.file("address").touch(0o600)
+        self.file("address").write_text(
+            json.dumps([listener.getsockname(), client_key, engine_key])
+        )
         return server
 
     async def join(self) -> Link | None:
         """None if no engine of ours is there."""
         try:
-            address, knock, answer = json.loads(self.file("card").read_bytes())
+            address, client_key, engine_key = json.loads(self.file("address").read_bytes())
             if USES_PORT:
                 link = await asyncio.open_connection(*address, limit=MAX_MESSAGE_BYTES)
             else:
@@ -135,8 +141,8 @@ class Rendezvous:
         except (OSError, ValueError):
             return None
         with suppress(OSError, EOFError):
-            link[1].write(knock.encode())
-            if await _hears(link[0], answer):
+            link[1].write(client_key.encode())
+            if await _receives(link[0], engine_key):
                 return link
         link[1].close()
         return None
@@ -144,7 +150,7 @@ class Rendezvous:
     def clear(self) -> None:
         """If the folder was deleted meanwhile, the files may be another engine's by now."""
         if self.owner() == psutil.Process():
-            self._remove("card", "sock", "pid")
+            self._remove("address", "sock", "pid")
 
     def _remove(self, *kinds: str) -> None:
         for kind in kinds:
@@ -152,6 +158,6 @@ class Rendezvous:
                 self.file(kind).unlink()
 
 
-async def _hears(reader: StreamReader, password: str) -> bool:
-    async with asyncio.timeout(GREETING_SECONDS):
+async def _receives(reader: StreamReader, password: str) -> bool:
+    async with asyncio.timeout(HANDSHAKE_SECONDS):
         return hmac.compare_digest(await reader.readexactly(len(password)), password.encode())

@@ -1,7 +1,7 @@
 """Tells a stalled engine from a slow one.
 
-Time is counted in ticks that the watcher itself has lived through, never read from a clock, so a
-machine that slept does not look like a stall.
+Time is counted in the watcher's own ticks and never read from a clock, so a machine that slept
+does not look like a stall.
 """
 
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from typing import NamedTuple
 TICK_SECONDS = 1.0
 # Less processor time than this in a tick is an error of measurement.
 MIN_CPU_SECONDS = 0.0002
-# What a tick counts for at least, so that endless waiting for a disk is a stall in the end too.
+# A busy tick counts for at least this much, so that an endless wait for a disk is a stall too.
 MIN_BUSY_SHARE = 0.1
 
 
-class Patience(NamedTuple):
+class StallLimits(NamedTuple):
     """How many ticks may pass without progress."""
 
     # While nothing is computed at all.
@@ -27,7 +27,7 @@ class StallTimer:
         self._progress: object = None
         self._cpu_seconds = self._blocked = self._busy = 0.0
 
-    def tick(self, progress: object, cpu_seconds: float, active: bool, patience: Patience) -> bool:
+    def tick(self, progress: object, cpu_seconds: float, active: bool, limits: StallLimits) -> bool:
         """Whether it has stalled. `active` means that it waits for a core or a disk."""
         used, self._cpu_seconds = cpu_seconds - self._cpu_seconds, cpu_seconds
         if progress != self._progress:
@@ -37,4 +37,4 @@ class StallTimer:
             self._busy += min(1, max(used / TICK_SECONDS, MIN_BUSY_SHARE))
         else:
             self._blocked += 1
-        return self._blocked >= patience.blocked or self._busy >= patience.busy
+        return self._blocked >= limits.blocked or self._busy >= limits.busy

@@ -50,7 +50,7 @@ class Context:
         params.n_threads = params.n_threads_batch = threads
         params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
         params.kv_unified = True  # Sequences share the cells of their common prefix.
-        params.swa_full = True  # Otherwise a sliding window cannot be cut back.
+        params.swa_full = True  # Otherwise sliding-window attention cannot be cut back.
         params.no_perf = True
         handle = llama.llama_init_from_model(weights.handle, params)
         if not handle:
@@ -83,7 +83,7 @@ class Context:
                     rows.append(size)
                 size += 1
         batch.n_tokens = size
-        # Half of the cores do that with less energy, and leave the rest to the editor.
+        # Background work takes half of the cores, which saves energy and leaves the editor some.
         threads = max(1, self._threads // 2) if abort else self._threads
         llama.llama_set_n_threads(self._handle, threads, threads)
         callback = llama.ggml_abort_callback((lambda _: abort()) if abort else 0)

@@ -22,7 +22,7 @@ class Reader:
         self.reused = 0
 
     def begin(self, prompt: Prompt) -> None:
-        """Counts what earlier tasks left for this one."""
+        """Counts the tokens of this prompt that are in the KV cache already."""
         self.reused += common_start(self._held, prompt.tokens[:-1])
 
     def read(self, tokens: Sequence[int], outputs: int) -> Iterator[Logits]:
@@ -42,10 +42,12 @@ class Reader:
         return self.context.evaluate(runs)
 
 
-def log_sum_exp(logits: Logits) -> float:
-    top = logits.max()
+def log_softmax(logits: Logits, token: int, among: list[int] | None = None) -> float:
+    """The token's log probability, given that the next token is one of `among`."""
+    rivals = logits if among is None else logits[among]
+    top = rivals.max()
     # The floor keeps denormals, which are slow, away.
-    return float(top + np.log(np.exp(np.maximum(logits - top, -60)).sum()))
+    return float(logits[token]) - float(top + np.log(np.exp(np.maximum(rivals - top, -60)).sum()))
 
 
 def log_likelihood(
@@ -59,9 +61,9 @@ def log_likelihood(
     total, pending = 0.0, prompt.pending
     rows = reader.read([*prompt.tokens, *answer[:-1]], len(answer))
     for token, logits in zip(answer, rows, strict=True):
-        allowed = logits
+        allowed = None
         if pending:
-            allowed = logits[[*vocabulary.starting_with(pending), *vocabulary.leading(pending)]]
+            allowed = [*vocabulary.starting_with(pending), *vocabulary.leading(pending)]
             pending = pending[len(vocabulary.pieces[token]) :]
-        total += float(logits[token]) - log_sum_exp(allowed)
+        total += log_softmax(logits, token, allowed)
     return total

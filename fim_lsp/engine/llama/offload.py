@@ -10,7 +10,6 @@ from llama_cpp._ctypes_extensions import load_shared_library
 from fim_lsp.catalog.locate import Progress
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.llama.model import LocalModel
-from fim_lsp.engine.notices import joined
 from fim_lsp.engine.weights import Weights, start_llama
 from fim_lsp.errors import UserError
 
@@ -59,5 +58,5 @@ def load_where_it_fits(path: Path, options: EngineOptions, progress: Progress) -
             f"Only {layers} of the {every} layers of {path.stem} fit on the GPU, so it is slower. "
             "Choose a smaller model, or set gpu_layers."
         )
-        model.info = replace(model.info, notice=joined(model.info.notice, notice))
+        model.info = replace(model.info, notice=f"{model.info.notice} {notice}".strip())
     return model

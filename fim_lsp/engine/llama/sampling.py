@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from fim_lsp.engine.decode.healing import heal
 from fim_lsp.engine.decode.model import Tokens
 from fim_lsp.engine.llama.context import Logits, Run
-from fim_lsp.engine.llama.likelihood import Reader, log_sum_exp
+from fim_lsp.engine.llama.likelihood import Reader, log_softmax
 from fim_lsp.engine.llama.scorer import Softmax
 from fim_lsp.prompt.encoder import Prompt
 from fim_lsp.prompt.vocabulary import Vocabulary
@@ -35,7 +36,7 @@ class Sample:
     log_probability: float
 
 
-def draw(logits: Logits, how: Sampling, random: np.random.Generator) -> int:
+def draw(logits: Logits, how: Sampling, random: Generator) -> int:
     if not how.temperature:
         return int(logits.argmax())
     weights = np.exp(np.maximum((logits.astype(np.float64) - logits.max()) / how.temperature, -60))
@@ -47,15 +48,11 @@ def draw(logits: Logits, how: Sampling, random: np.random.Generator) -> int:
 
 
 def sample(
-    reader: Reader,
-    prompt: Prompt,
-    vocabulary: Vocabulary,
-    how: Sampling,
-    random: np.random.Generator,
+    reader: Reader, prompt: Prompt, vocabulary: Vocabulary, how: Sampling, random: Generator
 ) -> list[Sample]:
     reader.begin(prompt)
-    samples = _begin(reader, prompt, vocabulary, how, random)
-    list(reader.read(prompt.tokens, 0))  # Healing may have read on.
+    samples = _first_tokens(reader, prompt, vocabulary, how, random)
+    list(reader.read(prompt.tokens, 0))  # Drop what healing evaluated beyond the prompt.
 
     def goes_on(one: Sample) -> bool:
         return one.tokens[-1] not in vocabulary.control_ids and len(one.tokens) < how.max_tokens
@@ -68,24 +65,17 @@ def sample(
             if len(one.tokens) > 1:
                 reader.evaluate([Run(sequence, start, one.tokens[:-1], 0)])
         while live := {sequence: one for sequence, one in group.items() if goes_on(one)}:
-            runs = [
-                Run(sequence, start + len(one.tokens) - 1, one.tokens[-1:], 1)
-                for sequence, one in live.items()
-            ]
+            runs = [Run(n, start + len(s.tokens) - 1, s.tokens[-1:], 1) for n, s in live.items()]
             for one, logits in zip(live.values(), reader.evaluate(runs), strict=True):
                 one.tokens.append(draw(logits, how, random))
-                one.log_probability += float(logits[one.tokens[-1]]) - log_sum_exp(logits)
+                one.log_probability += log_softmax(logits, one.tokens[-1])
         for sequence in group:
             reader.context.cut(sequence, 0)
     return samples
 
 
-def _begin(
-    reader: Reader,
-    prompt: Prompt,
-    vocabulary: Vocabulary,
-    how: Sampling,
-    random: np.random.Generator,
+def _first_tokens(
+    reader: Reader, prompt: Prompt, vocabulary: Vocabulary, how: Sampling, random: Generator
 ) -> list[Sample]:
     def after(answer: Tokens) -> Logits:
         (logits,) = reader.read([*prompt.tokens, *answer], 1)
@@ -94,9 +84,9 @@ def _begin(
     if not prompt.pending:
         logits = after(())
         tokens = [draw(logits, how, random) for _ in range(how.samples)]
-        return [Sample([t], float(logits[t]) - log_sum_exp(logits)) for t in tokens]
+        return [Sample([t], log_softmax(logits, t)) for t in tokens]
     count = HEALED_STARTS if how.temperature else 1
-    paths = heal(prompt.pending, lambda tokens, _: Softmax(after(tokens)), vocabulary, count)
-    logs = np.array([math.log(path.probability) for path in paths], np.float32)
+    starts = heal(prompt.pending, lambda t, _: Softmax(after(t)).probabilities, vocabulary, count)
+    logs = np.array([math.log(start.probability) for start in starts], np.float32)
     chosen = [draw(logs, how, random) for _ in range(how.samples)]
-    return [Sample(list(paths[i].tokens), float(logs[i])) for i in chosen]
+    return [Sample(list(starts[i].tokens), float(logs[i])) for i in chosen]

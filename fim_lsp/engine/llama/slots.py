@@ -1,10 +1,11 @@
-"""Keeps the prompts of each client's last few slots in the KV cache, each as a sequence."""
+"""Keeps each client's last few prompts in the KV cache, each in a slot with its own sequence."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from fim_lsp.common import common_start
 from fim_lsp.engine.llama.context import Context
+from fim_lsp.prompt.encoder import Prompt
 
 SLOTS = 12
 # A recurrent model can only go back to a copy of its state. Those copies are large, so it keeps
@@ -33,28 +34,27 @@ class Slots:
             checkpoints = dict.fromkeys(range(sequence + 1, sequence + 1 + spare), 0)
             self._recent.append(Slot(sequence, checkpoints=checkpoints))
 
-    def claim(self, client: int, tokens: list[int], fixed: int, room: int) -> Slot:
-        """A slot that holds as much of `tokens` as any does, with `room` free cells after them.
+    def claim(self, client: int, prompt: Prompt, room: int) -> Slot:
+        """A slot that holds as much of the prompt as any does, with `room` free cells after it.
 
-        Cells are taken from another client only for a start that is the same, token for token.
+        Another client's cells are reused only for a prefix that is the same, token for token.
         """
-        slot = max(
-            self._recent, key=lambda one: (common_start(one.tokens, tokens), one.client == client)
-        )
-        shared = common_start(slot.tokens, tokens)
+        shares = {slot: common_start(slot.tokens, prompt.tokens) for slot in self._recent}
+        slot = max(shares, key=lambda one: (shares[one], one.client == client))
+        shared = shares[slot]
         if slot.client != client or shared < min(slot.fixed, len(slot.tokens)):
-            # Another frame: the user may come back to it, so share its start and leave it whole.
-            source, slot = slot, self._by_worth()[-1]
+            # The user may come back to that other frame, so share its prefix and leave it whole.
+            source, slot = slot, self._by_priority()[-1]
             if source is not slot:
                 self.cut(slot, 0)
                 self._context.copy(source.sequence, slot.sequence)
                 slot.tokens = source.tokens.copy()
             self.cut(slot, shared)
-        slot.fixed, slot.client = fixed, client
+        slot.fixed, slot.client = prompt.fixed, client
         self._recent.remove(slot)
         self._recent.insert(0, slot)
-        free = self._context.cells - len(tokens) - room
-        for other in self._by_worth():
+        free = self._context.cells - len(prompt.tokens) - room
+        for other in self._by_priority():
             if other is not slot:
                 if len(other.tokens) > free:
                     self.cut(other, 0)
@@ -78,14 +78,14 @@ class Slots:
         del slot.tokens[kept:]
 
     def checkpoint(self, slot: Slot) -> None:
-        """Lets the slot come back to where it is. The earliest goes for that, but the frame's."""
+        """Saves the slot's state over its earliest checkpoint, other than that of the frame."""
         if lengths := slot.checkpoints:
             sequence = min(lengths, key=lambda one: (0 < lengths[one] == slot.fixed, lengths[one]))
             self._context.copy(slot.sequence, sequence)
             lengths[sequence] = len(slot.tokens)
 
-    def _by_worth(self) -> list[Slot]:
-        """Every client's latest slot, then the one before, so that none crowds another out."""
+    def _by_priority(self) -> list[Slot]:
+        """Each client's latest slot comes first, so that no client evicts all of another's."""
         seen: Counter[int] = Counter()
         ranks = {}
         for slot in self._recent:

@@ -1,36 +1,29 @@
 """How each kind of server is asked for a greedy stream with its likeliest tokens."""
 
 import math
-from collections.abc import Callable, Container, Iterable
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import AsyncIterator, Container, Iterable
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any
 from urllib.parse import urlencode
 
+from fim_lsp.engine.remote.server import BadReply, Json, Server, Wait
 from fim_lsp.engine.remote.text import CONTROL, END
 from fim_lsp.prompt.families import FAMILIES
 
-# The most that vLLM and Ollama give.
-RIVALS = 20
-# Ollama silently drops the start of a longer prompt than this, so it is always told.
+# vLLM and Ollama give no more than this many.
+TOP_LOGPROBS = 20
+# Ollama silently drops the start of a longer prompt than this, so every request names it.
 OLLAMA_CONTEXT = 8192
 PART_OF_A_CHARACTER = "\ufffd"
 # A smaller context has no room for a prompt.
 MIN_CONTEXT = 128
 # Rounding may lift the logarithm of a certain token above zero.
 MAX_LOGPROB = 0.01
-
-Json = dict[str, Any]
-# How long a reply may take: as from a server that is at work, is cold, or must load its model.
-Wait = Literal["usual", "first", "loading"]
-
-
-class BadReply(Exception):
-    """Its text says what the server did and what to do, and follows the server's address."""
-
-
-class Call(Protocol):
-    async def __call__(self, route: str, body: Json | None, wait: Wait = "usual") -> Any:
-        """Without a body it is a GET."""
+# Servers hold a character back until it is whole, which may take this many tokens.
+CHARACTER_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ class Step:
 class Chunk:
     text: str
     steps: list[Step] = field(default_factory=list)
-    # The model ended it, and not the budget.
+    # The model wrote its end token, rather than running out of tokens.
     ended: bool = False
     # The prompt's tokens, and how many of them the server's cache held.
     prompt: tuple[int, int] | None = None
@@ -56,21 +49,49 @@ class Chunk:
             raise TypeError
 
 
-class Dialect(Protocol):
+class Dialect(ABC):
     name: str
     route: str
-    # It loads its model for a completion, and gives that up if the request is dropped.
-    loads_on_demand: bool
+    # The server loads its model for a completion, and gives that up if the request is dropped.
+    loads_on_demand = False
 
-    async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
+    def __init__(self, server: Server, model: Json) -> None:
+        self._server, self._model, self._named = server, model, {"model": model["id"]}
+
+    @abstractmethod
+    async def inspect(self) -> tuple[Container[str], int]:
         """The spellings that are one token, and the most bytes that a prompt may have."""
 
+    @abstractmethod
     def body(self, tokens: int) -> Json: ...
 
+    @abstractmethod
     def read(self, event: Json) -> Chunk: ...
 
+    async def chunks(self, prompt: str, tokens: int) -> AsyncIterator[Chunk]:
+        body, wrote = self._named | {"prompt": prompt} | self.body(tokens), False
+        stream = self._server.stream(self.route, body, self.loads_on_demand)
+        with self._server.explained():
+            async with aclosing(stream) as events:
+                async for event in events:
+                    chunk = self.read(event)
+                    # The first token is never drafted, but the rest of its character may be.
+                    if chunk.unscored and not wrote and chunk.text and chunk.text[0].isascii():
+                        raise BadReply("gives no probabilities for its tokens. Update it.")
+                    wrote = wrote or bool(chunk.text or chunk.ended)
+                    yield chunk
+            if not wrote and tokens >= CHARACTER_TOKENS:
+                raise BadReply("sent an empty answer, with no token in it. See its log.")
 
-def _step(chosen: str, logprob: float, rivals: Iterable[tuple[str, float]], empty: str) -> Step:
+    async def _single_tokens(self, key: str, body: Json) -> set[str]:
+        spellings = sorted({token for family in FAMILIES for token in family.tokens})
+        replies = {
+            one: await self._server.call("/tokenize", body | {key: one}) for one in spellings
+        }
+        return {one for one, reply in replies.items() if len(reply["tokens"]) == 1}
+
+
+def _step(chosen: str, logprob: float, top: Iterable[tuple[str, float]], empty: str) -> Step:
     def piece(text: str) -> str:
         return END if CONTROL.fullmatch(text.lstrip(" ▁")) else text or empty
 
@@ -80,7 +101,7 @@ def _step(chosen: str, logprob: float, rivals: Iterable[tuple[str, float]], empt
         return math.exp(value)
 
     probabilities: dict[str, float] = {}
-    for text, value in list(rivals) or [(chosen, logprob)]:
+    for text, value in list(top) or [(chosen, logprob)]:
         probabilities[piece(text)] = probabilities.get(piece(text), 0.0) + probability(value)
     return Step(piece(chosen), {piece(chosen): probability(logprob)} | probabilities)
 
@@ -104,25 +125,19 @@ def _context(tokens: int) -> int:
     return int(tokens)
 
 
-async def _single_tokens(call: Call, body: Callable[[str], Json]) -> set[str]:
-    spellings = sorted({token for family in FAMILIES for token in family.tokens})
-    return {one for one in spellings if len((await call("/tokenize", body(one)))["tokens"]) == 1}
-
-
-class LlamaServer:
+class LlamaServer(Dialect):
     name, route = "llama-server", "/completion"
-    loads_on_demand = False
 
-    async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
+    async def inspect(self) -> tuple[Container[str], int]:
         async def slot_context(route: str, wait: Wait = "usual") -> Any:
-            return (await call(route, None, wait))["default_generation_settings"]["n_ctx"]
+            props = await self._server.call(route, None, wait)
+            return props["default_generation_settings"]["n_ctx"]
 
-        context = (model.get("meta") or {}).get("n_ctx") or await slot_context("/props")
+        context = (self._model.get("meta") or {}).get("n_ctx") or await slot_context("/props")
         if not context:
             # With `--models-dir`, only a named model has a context, and naming it loads it.
-            context = await slot_context(f"/props?{urlencode({'model': model['id']})}", "loading")
-        known = await _single_tokens(call, lambda text: {"model": model["id"], "content": text})
-        return known, 2 * _context(context)
+            context = await slot_context(f"/props?{urlencode(self._named)}", "loading")
+        return await self._single_tokens("content", self._named), 2 * _context(context)
 
     def body(self, tokens: int) -> Json:
         return {
@@ -130,7 +145,7 @@ class LlamaServer:
             "temperature": 0,
             "samplers": ["top_k"],
             "top_k": 1,
-            "n_probs": RIVALS,
+            "n_probs": TOP_LOGPROBS,
             "cache_prompt": True,
             "timings_per_token": True,
         }
@@ -146,15 +161,14 @@ class LlamaServer:
         return Chunk(text, steps, ended, prompt, unscored=has_token and not steps)
 
 
-class Vllm:
+class Vllm(Dialect):
     name, route = "vLLM", "/v1/completions"
-    loads_on_demand = False
 
-    async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
-        plain = {"model": model["id"], "add_special_tokens": False}
-        known = await _single_tokens(call, lambda text: plain | {"prompt": text})
-        # A LoRA adapter's card names no length.
-        counted = await call("/tokenize", plain | {"prompt": "x"})
+    async def inspect(self) -> tuple[Container[str], int]:
+        plain = self._named | {"add_special_tokens": False}
+        known = await self._single_tokens("prompt", plain)
+        # `/v1/models` gives no length for a LoRA adapter, but `/tokenize` does.
+        counted = await self._server.call("/tokenize", plain | {"prompt": "x"})
         return known, 2 * _context(counted["max_model_len"])
 
     def body(self, tokens: int) -> Json:
@@ -162,7 +176,7 @@ class Vllm:
             "max_tokens": tokens,
             "temperature": 0,
             "repetition_penalty": 1.0,
-            "logprobs": RIVALS,
+            "logprobs": TOP_LOGPROBS,
             "stream_options": {"include_usage": True},
         }
 
@@ -172,19 +186,18 @@ class Vllm:
             return Chunk("", prompt=(event["usage"]["prompt_tokens"], cached or 0))
         choice = event["choices"][0]
         text, ended = choice["text"], choice.get("finish_reason") == "stop"
-        if not (odds := choice["logprobs"]):
-            return Chunk(text, ended=ended, unscored=bool(text))
-        rows = zip(odds["tokens"], odds["token_logprobs"], odds["top_logprobs"], strict=True)
+        scores = choice["logprobs"] or defaultdict(list)
+        rows = zip(scores["tokens"], scores["token_logprobs"], scores["top_logprobs"], strict=True)
         steps = [_step(t, p, top.items(), PART_OF_A_CHARACTER) for t, p, top in rows]
         return Chunk(text, steps, ended, unscored=bool(text) and not steps)
 
 
-class Ollama:
+class Ollama(Dialect):
     name, route = "Ollama", "/api/generate"
     loads_on_demand = True
 
-    async def inspect(self, call: Call, model: Json) -> tuple[Container[str], int]:
-        shown = await call("/api/show", {"model": model["id"], "verbose": True}, "first")
+    async def inspect(self) -> tuple[Container[str], int]:
+        shown = await self._server.call("/api/show", self._named | {"verbose": True}, "first")
         facts = shown["model_info"]
         trained = _context(facts[f"{facts['general.architecture']}.context_length"])
         # A token holds a byte at least, and a quarter is left for the answer.
@@ -195,7 +208,7 @@ class Ollama:
         return {
             "raw": True,
             "logprobs": True,
-            "top_logprobs": RIVALS,
+            "top_logprobs": TOP_LOGPROBS,
             "options": options | {"num_predict": tokens},
         }
 
@@ -206,7 +219,7 @@ class Ollama:
         return Chunk(text, steps, ended, prompt, unscored=bool(text) and not steps)
 
 
-def dialect_of(model: Json) -> Dialect:
-    """By the owner in `/v1/models`, which all three serve. Ollama names the model's publisher."""
-    dialects: dict[str, Dialect] = {"llamacpp": LlamaServer(), "vllm": Vllm()}
-    return dialects.get(model.get("owned_by", ""), Ollama())
+def dialect_of(server: Server, model: Json) -> Dialect:
+    """Goes by the owner in `/v1/models`. Ollama names the model's publisher there."""
+    dialects: dict[str, type[Dialect]] = {"llamacpp": LlamaServer, "vllm": Vllm}
+    return dialects.get(model.get("owned_by", ""), Ollama)(server, model)

@@ -1,160 +1,122 @@
-"""Answers tasks from a server, with the prompt, healing and stopping rules of a local model."""
+"""Answers requests from a server, with the prompt, healing and stopping rules of a local model."""
 
+import asyncio
 import math
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
+from threading import Thread
 from urllib.parse import urlsplit
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fim_lsp.engine.decode.beams import decode_beams
-from fim_lsp.engine.decode.greedy import decode_greedily
 from fim_lsp.engine.decode.healing import heal
-from fim_lsp.engine.decode.model import Tokens
-from fim_lsp.engine.interface import (
-    Answer,
-    Candidate,
-    Complete,
-    Lane,
-    ModelInfo,
-    Render,
-    Request,
-    Usage,
-    Warm,
-)
+from fim_lsp.engine.decode.model import Distribution, Tokens
+from fim_lsp.engine.interface import Answer, Caller, Complete, ModelInfo, Render, Request, Usage
 from fim_lsp.engine.notices import instruct_notice
-from fim_lsp.engine.remote.dialects import Json, dialect_of
-from fim_lsp.engine.remote.logprobs import LogprobCache, Network, chunks
-from fim_lsp.engine.remote.server import Server
-from fim_lsp.engine.remote.text import Lexicon, loose_ends, masked, unmasked
+from fim_lsp.engine.remote.dialects import dialect_of
+from fim_lsp.engine.remote.logprobs import LogprobCache
+from fim_lsp.engine.remote.server import Json, Server
+from fim_lsp.engine.remote.text import RemoteVocabulary, healable_ends, masked, unmasked
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
 from fim_lsp.prompt.families import find_family
 from fim_lsp.prompt.hole import Budget, Hole
 
 BYTES_PER_TOKEN = 4
-# A request writes for this long, or for a round trip. The next must wait for its end.
+# The next request waits for this one, so it generates only for this long, or for a round trip.
 REQUEST_MS = 40
 MAX_REQUEST_TOKENS = 32
 TIMED_LINES = 12
 
 
 @dataclass(frozen=True)
-class _SparseDistribution:
-    """Tokens that the server did not name have no chance."""
-
-    lexicon: Lexicon
-    named: dict[int, float]
-
-    @property
-    def probabilities(self) -> NDArray[np.float32]:
-        dense = np.zeros(len(self.lexicon.pieces), np.float32)
-        dense[list(self.named)] = list(self.named.values())
-        return dense
-
-
-@dataclass(frozen=True)
 class _Continuation:
-    lexicon: Lexicon
+    """Continues one prompt. Tokens that the server does not name have no probability."""
+
+    vocabulary: RemoteVocabulary
     prompt: list[int]
     ask: Callable[[str], dict[str, float]]
 
-    def after(self, answer: Tokens, draft: object = None) -> _SparseDistribution:
-        named = self.ask(self.lexicon.spell([*self.prompt, *answer]))
-        return _SparseDistribution(
-            self.lexicon, {self.lexicon.learn(text): p for text, p in named.items()}
-        )
+    def after(self, answer: Tokens, draft: object = None) -> Distribution:
+        named = self.ask(self.vocabulary.spell([*self.prompt, *answer]))
+        tokens = [self.vocabulary.learn(text) for text in named]
+        probabilities = np.zeros(len(self.vocabulary.pieces), np.float32)
+        probabilities[tokens] = list(named.values())
+        return probabilities
 
-    def after_each(self, answers: Sequence[Tokens]) -> list[_SparseDistribution]:
+    def after_each(self, answers: Sequence[Tokens]) -> list[Distribution]:
         return [self.after(answer) for answer in answers]
 
 
 class RemoteModel:
     def __init__(self, url: str, name: str | None) -> None:
-        self._server, network = Server(url), Network()
-        network.start(self._connect(name)).result()
-        stream = partial(chunks, self._server, self._dialect, self._name)
-        tokens = math.ceil(max(REQUEST_MS, self._round_trip_ms) / self.info.answer_token_ms)
-        self._logprobs = LogprobCache(network, stream, min(tokens, MAX_REQUEST_TOKENS))
+        # Requests run on a loop in another thread, so that they can be dropped at any point.
+        self._server, loop = Server(url), asyncio.new_event_loop()
+        Thread(target=loop.run_forever, daemon=True).start()
+        asyncio.run_coroutine_threadsafe(self._connect(name), loop).result()
 
     def release(self, client: int) -> None:
-        """It has one client, and ends with it."""
+        """There is nothing to release, since the process ends with its only client."""
 
-    def run(
-        self,
-        request: Request,
-        interrupted: Callable[[], bool] = bool,
-        client: int = 0,
-        lane: Lane = "waited",
-    ) -> Answer:
-        start, usage = time.perf_counter(), Usage()
+    def run(self, request: Request, caller: Caller) -> Answer:
+        start, usage, vocabulary = time.perf_counter(), Usage(), self._vocabulary
         hole, has_mask = masked(request.hole)
-        frame, typed = hole.frame, hole.tail
-        sizes = frame.budget.head, frame.budget.suffix, frame.budget.passages
-        frame = replace(frame, budget=Budget(*(BYTES_PER_TOKEN * n for n in sizes)), heal=False)
-
-        def oracle(pending: str) -> _Continuation:
-            prompt = self._encoder.encode(Hole(frame, typed.removesuffix(pending)))
-            return _Continuation(self._lexicon, prompt.tokens, ask)
-
-        def ask(text: str) -> dict[str, float]:
-            return self._logprobs.after(text, frame, usage, interrupted)
-
+        budget = Budget(*(BYTES_PER_TOKEN * tokens for tokens in astuple(hole.frame.budget)))
+        frame = replace(hole.frame, budget=budget, heal=False)
         if isinstance(request, Render):
-            return Answer((), usage, self._lexicon.spell(oracle("").prompt))
-        candidates: list[Candidate] = []
+            prompt = self._encoder.encode(Hole(frame, hole.tail))
+            return Answer((), usage, vocabulary.spell(prompt.tokens))
+        ask, found = partial(self._logprobs.after, frame, usage, caller), []
         # Healing can only choose among the tokens that the server names, so it may have to do less.
-        for end in loose_ends(typed):
-            scorer, pending = oracle(end), end.encode(errors="replace")
-            scorer.after(())
-            if (
-                isinstance(request, Warm)
-                or not end
-                or heal(pending, scorer.after, self._lexicon, 1)
-            ):
+        for end in healable_ends(hole.tail):
+            prompt = self._encoder.encode(Hole(frame, hole.tail.removesuffix(end)))
+            model = _Continuation(vocabulary, prompt.tokens, ask)
+            model.after(())
+            if not isinstance(request, Complete):
                 break
-        if isinstance(request, Complete) and request.candidates > 1:
-            candidates = decode_beams(request, pending, scorer, self._lexicon)
-        elif isinstance(request, Complete):
-            candidates = [decode_greedily(request, pending, scorer, self._lexicon)]
+            pending = end.encode(errors="replace")
+            if not end or heal(pending, model.after, vocabulary, 1):
+                found = decode_beams(request, pending, model, vocabulary)
+                break
         usage.engine_ms = usage.model_ms = 1000 * (time.perf_counter() - start)
-        return Answer(tuple(unmasked(one, has_mask) for one in candidates), usage)
+        return Answer(tuple(unmasked(one, has_mask) for one in found), usage)
 
     async def _connect(self, wanted: str | None) -> None:
         server = self._server
         with server.explained():
             model = self._choose((await server.call("/v1/models", None))["data"] or [], wanted)
-            self._name, self._dialect = str(model["id"]), dialect_of(model)
-            spellings, limit = await self._dialect.inspect(server.call, model)
-        if not (family := find_family(spellings, self._name)):
+            name, self._dialect = str(model["id"]), dialect_of(server, model)
+            spellings, limit = await self._dialect.inspect()
+        if not (family := find_family(spellings, name)):
             raise UserError(
-                f"{self._name} at {server.url} has no fill-in-the-middle tokens. "
+                f"{name} at {server.url} has no fill-in-the-middle tokens. "
                 "Serve a base code model there."
             )
-        self._lexicon = Lexicon(family)
-        self._encoder = Encoder(self._lexicon, family, int(limit))
+        self._vocabulary = RemoteVocabulary(family)
+        self._encoder = Encoder(self._vocabulary, family, int(limit))
         await self._time("1")  # Ollama loads the model only now.
-        near, _, few = await self._time("2")
-        self._round_trip_ms = near
-        # The start is new, so that no cache holds it.
+        short_ms, _, few = await self._time("2")
+        # The prompt starts with random text, so that the server's cache cannot hold it.
         lines = (f"n{row} = {row}\n" for row in range(TIMED_LINES))
-        far, step, many = await self._time(f"{secrets.token_hex(4)} = 0\n{''.join(lines)}")
+        long_ms, step_ms, many = await self._time(f"{secrets.token_hex(4)} = 0\n{''.join(lines)}")
         self.info = ModelInfo(
-            name=self._name,
+            name=name,
             family=family.name,
             gpu=False,
             threads=0,
             features=self._dialect.name,
-            prompt_token_ms=max(far - near, 1) / max(many - few, 1),
-            answer_token_ms=step or near,
+            prompt_token_ms=max(long_ms - short_ms, 1) / max(many - few, 1),
+            answer_token_ms=step_ms or short_ms,
             endpoint=urlsplit(server.url).netloc,
-            notice=instruct_notice(self._name),
-            model_notice=instruct_notice(self._name),
+            notice=instruct_notice(name),
+            model_notice=instruct_notice(name),
         )
+        tokens = math.ceil(max(REQUEST_MS, short_ms) / self.info.answer_token_ms)
+        self._logprobs = LogprobCache(self._dialect, min(tokens, MAX_REQUEST_TOKENS))
 
     def _choose(self, models: list[Json], wanted: str | None) -> Json:
         fitting = [one for one in models if not wanted or one["id"] in (wanted, f"{wanted}:latest")]
@@ -166,7 +128,7 @@ class RemoteModel:
     async def _time(self, prompt: str) -> tuple[float, float, int]:
         """Milliseconds to the first token and for each further one, and the prompt's tokens."""
         start, times, tokens = time.perf_counter(), [], 0
-        async for chunk in chunks(self._server, self._dialect, self._name, prompt, 6):
+        async for chunk in self._dialect.chunks(prompt, 6):
             times += [1000 * (time.perf_counter() - start)] * len(chunk.steps)
             tokens = chunk.prompt[0] if chunk.prompt else tokens
         times = times or [1000 * (time.perf_counter() - start)]

@@ -7,16 +7,19 @@ import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
-from typing import Any
+from typing import Any, Literal
 
 import httpx2
 
-from fim_lsp.engine.remote.dialects import BadReply, Json, Wait
 from fim_lsp.errors import UserError
+
+Json = dict[str, Any]
+# A reply may take longer from a server that is cold, or that must first load its model.
+Wait = Literal["usual", "first", "loading"]
 
 KEY = "FIM_LSP_API_KEY"
 CONNECT_SECONDS = 5
-# The most time for a whole reply. A request asks for what the server writes in a moment.
+# These limit a whole reply. They can be short, since a request asks for only a few tokens.
 REPLY_SECONDS: dict[Wait, float] = {"usual": 8, "first": 30, "loading": 120}
 # The first prompt of this length tells how fast the server reads.
 TIMED_PROMPT_CHARS = 64
@@ -29,13 +32,21 @@ MAX_PAUSE_SECONDS = 30
 # The lines of a stream of server-sent events that carry no data.
 _NO_DATA = (b":", b"event:", b"id:", b"retry:", b"[DONE]")
 _CHECK_KIND = "Check that it is llama-server, vLLM or Ollama"
-_CURES = {
+_EMPTY = f"sent an empty answer. {_CHECK_KIND}, and see its log."
+_FLOOD = "sends far more than it was asked for, and does not stop. See its log."
+# Reading a reply of the wrong shape raises one of these.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+_ADVICE = {
     400: "Its context may be too short for the prompt; give each slot 4,096 tokens or more",
     401: f"Put its key in {KEY}",
     403: f"Put its key in {KEY}",
     404: f"{_CHECK_KIND}, and that it has the model",
     503: "It may be loading its model, and will be asked again as you type",
 } | dict.fromkeys((301, 302, 303, 307, 308), "No redirect is followed; give the final address")
+
+
+class BadReply(Exception):
+    """Its text says what the server did and what to do, and follows the server's address."""
 
 
 class Server:
@@ -55,11 +66,12 @@ class Server:
         self._failure, self._pause, self._paused_until = "", FIRST_PAUSE_SECONDS, 0.0
         self._has_answered = False
         self._seconds_per_char = 0.0
-        # How long the latest requests waited in vain before keys cancelled them, and until when.
+        # The latest requests waited this long without a reply before they were cancelled.
         self._unanswered_seconds, self._cancelled_at = 0.0, 0.0
         self._loading: asyncio.Task[None] | None = None
 
     async def call(self, route: str, body: Json | None, wait: Wait = "usual") -> Any:
+        """Without a body it is a GET."""
         with self.explained():
             async with self._reply(route, body, REPLY_SECONDS[wait]) as reply:
                 data = b"".join([part async for part in _capped(reply, MAX_REPLY_BYTES)])
@@ -85,7 +97,7 @@ class Server:
                         self._seconds_per_char = (time.monotonic() - start) / chars
                     self._has_answered, events = True, events + 1
                     if events > MAX_STREAM_EVENTS:
-                        raise _flood()
+                        raise BadReply(_FLOOD)
                     yield event
         except asyncio.CancelledError:
             if not events:
@@ -93,14 +105,14 @@ class Server:
                 self._unanswered_seconds = earlier + self._cancelled_at - start
             raise
         if not events:
-            raise _empty()
+            raise BadReply(_EMPTY)
         self._pause = FIRST_PAUSE_SECONDS
 
     @asynccontextmanager
     async def _reply(
         self, route: str, body: Json | None, seconds: float, may_load: bool = False
     ) -> AsyncIterator[httpx2.Response]:
-        """One deadline covers the whole reply, since any byte would put off that of a read."""
+        """One deadline covers the whole reply, since every byte would reset a read timeout."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         try:
@@ -108,7 +120,7 @@ class Server:
                 reply = await self._send(route, body)
         except TimeoutError:
             if may_load and (not self._loading or self._loading.done()):
-                self._loading = asyncio.create_task(self._let_load(route, body))
+                self._loading = asyncio.create_task(self._trigger_load(route, body))
             raise BadReply(
                 "does not answer in time. It has stalled, is overloaded, or is loading its model; "
                 "see its log."
@@ -123,7 +135,7 @@ class Server:
                 "has stalled: it begins an answer, but does not finish it in time. See its log."
             ) from None
 
-    async def _let_load(self, route: str, body: Json | None) -> None:
+    async def _trigger_load(self, route: str, body: Json | None) -> None:
         """Nobody waits for this request. It only lasts until a model that was unloaded is back."""
         with suppress(TimeoutError, httpx2.HTTPError):
             async with asyncio.timeout(REPLY_SECONDS["loading"]):
@@ -138,7 +150,7 @@ class Server:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """After a failure the server is left alone, for twice as long each time."""
+        """Turns a failure into a `UserError`, and then backs off exponentially."""
         if time.monotonic() < self._paused_until:
             raise UserError(self._failure)
         try:
@@ -148,18 +160,11 @@ class Server:
             self._failure = f"{self.url} {error}"
         except httpx2.HTTPStatusError as error:
             status = error.response.status_code
-            cure = _CURES.get(status, "It will be asked again as you type")
-            self._failure = f"{self.url} answered with status {status}. {cure}."
+            advice = _ADVICE.get(status, "It will be asked again as you type")
+            self._failure = f"{self.url} answered with status {status}. {advice}."
         except (httpx2.HTTPError, ssl.SSLError) as error:
             self._failure = self._explain_no_answer(error)
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-        ):
+        except _MALFORMED:
             self._failure = (
                 f"{self.url} sent an error, or something other than llama-server, vLLM or Ollama "
                 "would. See its log."
@@ -201,7 +206,7 @@ def _trusted_certificates() -> ssl.SSLContext:
 async def _capped(reply: httpx2.Response, most: int) -> AsyncIterator[bytes]:
     async for data in reply.aiter_bytes():
         if (most := most - len(data)) < 0:
-            raise _flood()
+            raise BadReply(_FLOOD)
         yield data
 
 
@@ -222,15 +227,7 @@ async def _events(reply: httpx2.Response) -> AsyncIterator[Json]:
 
 def _parse(data: bytes) -> Any:
     if not data:
-        raise _empty()
+        raise BadReply(_EMPTY)
     if data.startswith(b"<"):
         raise BadReply(f"answered with a web page (HTML). {_CHECK_KIND}, and no login page.")
     return json.loads(data)
-
-
-def _empty() -> BadReply:
-    return BadReply(f"sent an empty answer. {_CHECK_KIND}, and see its log.")
-
-
-def _flood() -> BadReply:
-    return BadReply("sends far more than it was asked for, and does not stop. See its log.")

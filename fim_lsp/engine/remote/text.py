@@ -1,4 +1,4 @@
-"""Prompts as text, for servers whose tokenizer is not here."""
+"""Handles prompts as text, since a server's tokenizer is not available locally."""
 
 import re
 from bisect import bisect_left
@@ -23,24 +23,19 @@ CONTROL = re.compile(
     + r"|<[|｜][^\s<>]{1,60}[|｜]>|</?s>|<(?:unk|pad|[be]os|reponame|gh_stars|(?:start|end)_of_turn"
     + r"|(?:fim|issue|jupyter|commit|pr)_\w{1,30})>|\[/?INST\]"
 )
-_GAP = "\u200b"
+_ZERO_WIDTH_SPACE = "\u200b"
 _SIGNS = r"(?:[^\w\s]|_)"
 # The ends of a text that a tokenizer might join to what follows; the longer is tried first.
-_LOOSE_ENDS = (
+_HEALABLE_ENDS = (
     re.compile(rf"(?: ?{_SIGNS}*(?:[^\W\d_]+|\n\s*)| ?{_SIGNS}+|\s+)\Z"),
     re.compile(r"(?: ?[^\W\d_]+|\s+)\Z"),
 )
-MAX_LOOSE_CHARS = 40
+MAX_HEALED_CHARS = 40
 
 
-def defuse(text: str) -> str:
+def escape_controls(text: str) -> str:
     """A server finds control tokens by their spelling, so a zero-width space goes into each."""
-    return CONTROL.sub(lambda found: found[0][0] + _GAP + found[0][1:], text)
-
-
-def restore(text: str) -> str:
-    """The model may copy what `defuse` wrote."""
-    return re.sub(rf"(?:^|(?<=[<\[])){_GAP}", "", text)
+    return CONTROL.sub(lambda found: found[0][0] + _ZERO_WIDTH_SPACE + found[0][1:], text)
 
 
 def masked(hole: Hole) -> tuple[Hole, bool]:
@@ -56,21 +51,21 @@ def _masked_frame(frame: Frame) -> Frame:
 
 
 def unmasked(answer: Candidate, has_mask: bool) -> Candidate:
-    """The model may copy a mask too. The answer then ends before it."""
-    text = restore(answer.text)
+    """The model may copy an escape or a mask. Escapes are removed; a mask ends the answer."""
+    text = re.sub(rf"(?:^|(?<=[<\[])){_ZERO_WIDTH_SPACE}", "", answer.text)
     if has_mask and MASK in text:
         return replace(answer, text=text.partition(MASK)[0], end="unsure", beyond="")
     return replace(answer, text=text)
 
 
-def loose_ends(typed: str) -> list[str]:
+def healable_ends(typed: str) -> list[str]:
     """What healing might take off, longest first."""
-    found = (pattern.search(typed[-MAX_LOOSE_CHARS:]) for pattern in _LOOSE_ENDS)
+    found = (pattern.search(typed[-MAX_HEALED_CHARS:]) for pattern in _HEALABLE_ENDS)
     return list(dict.fromkeys([*(end[0] for end in found if end), ""]))
 
 
-class Lexicon(Vocabulary):
-    """Bytes and sentinels, which spell the prompt, and each token that the server has named."""
+class RemoteVocabulary(Vocabulary):
+    """Starts with bytes and sentinels, which spell the prompt, and learns the server's tokens."""
 
     def __init__(self, family: Family) -> None:
         controls = {spelling: 256 + i for i, spelling in enumerate([END, *family.tokens])}
@@ -90,7 +85,7 @@ class Lexicon(Vocabulary):
         return int(self._sorted_ids[at])
 
     def spell(self, tokens: Iterable[int]) -> str:
-        """The one way in which text leaves the machine."""
+        """All text that leaves the machine passes through here, so that it is escaped."""
         runs = groupby(tokens, self.control_ids.__contains__)
         texts = ((control, self.decode(run).decode(errors="ignore")) for control, run in runs)
-        return "".join(text if control else defuse(text) for control, text in texts)
+        return "".join(text if control else escape_controls(text) for control, text in texts)

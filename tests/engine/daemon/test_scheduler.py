@@ -1,40 +1,41 @@
 from fim_lsp.engine.daemon.scheduler import Scheduler
 from fim_lsp.engine.interface import Warm
+from fim_lsp.engine.ipc.messages import Submit
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 
 HOLE = Hole(Frame("", "", Budget(1, 1)), "")
-KEY, IDLE = (Warm(HOLE), "waited"), (Warm(HOLE), "background")
+KEY, IDLE = Submit(1, Warm(HOLE), "waited"), Submit(2, Warm(HOLE), "background")
 
 
-def test_the_client_being_typed_in_goes_first_and_no_order_is_lost():
+def test_the_client_being_typed_in_goes_first_and_no_request_is_lost():
     scheduler, served = Scheduler(), []
-    for client, task in enumerate([KEY, IDLE, KEY, IDLE]):
-        scheduler.put(client, 1, *task)
+    for client, message in enumerate([KEY, IDLE, KEY, IDLE]):
+        scheduler.put(client, message)
     while scheduler.busy:
-        served.append((job := scheduler.take()).client)
-        assert not scheduler.must_yield(job)
-        scheduler.finish(job)
+        served.append((task := scheduler.take()).client)
+        assert not scheduler.must_yield(task)
+        scheduler.finish(task)
     assert served == [2, 0, 3, 1]
 
 
 def test_a_key_gives_way_to_another_client_once_and_idle_work_always():
-    for task, again in ((KEY, False), (IDLE, True)):
+    for message, again in ((KEY, False), (IDLE, True)):
         scheduler = Scheduler()
-        scheduler.put(1, 1, *task)
-        job = scheduler.take()
-        scheduler.put(2, 1, *IDLE)
-        assert not scheduler.must_yield(job)
-        scheduler.put(2, 2, *KEY)
-        assert scheduler.must_yield(job)
-        job.patient = False
-        assert scheduler.must_yield(job) == again
+        scheduler.put(1, message)
+        task = scheduler.take()
+        scheduler.put(2, IDLE)
+        assert not scheduler.must_yield(task)
+        scheduler.put(2, KEY)
+        assert scheduler.must_yield(task)
+        task.was_preempted = True
+        assert scheduler.must_yield(task) == again
 
 
-def test_a_newer_order_of_the_same_client_takes_the_place():
+def test_a_newer_request_of_the_same_client_takes_the_place():
     scheduler = Scheduler()
-    scheduler.put(1, 1, *KEY)
-    job = scheduler.take()
-    scheduler.put(1, 2, *IDLE)
-    assert scheduler.must_yield(job)
-    scheduler.finish(job)
-    assert scheduler.take().order == 2
+    scheduler.put(1, KEY)
+    task = scheduler.take()
+    scheduler.put(1, IDLE)
+    assert scheduler.must_yield(task)
+    scheduler.finish(task)
+    assert scheduler.take().message == IDLE

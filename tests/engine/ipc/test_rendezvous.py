@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 
 import pytest
 
+import fim_lsp
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.ipc import rendezvous
 
@@ -18,27 +19,27 @@ def folder():
 
 
 @pytest.mark.parametrize("port", [False, True])
-def test_both_sides_must_know_the_card(folder, monkeypatch, port):
+def test_both_sides_must_know_the_passwords(folder, monkeypatch, port):
     monkeypatch.setattr(rendezvous, "USES_PORT", port)
-    place, welcomed = rendezvous.Rendezvous(folder / "a"), []
+    place, served = rendezvous.Rendezvous(folder / "a"), []
 
-    async def welcome(link):
-        welcomed.append(link)
+    async def serve(link):
+        served.append(link)
 
-    async def joins_with(card):
-        place.file("card").write_text(json.dumps(card))
+    async def joins_with(content):
+        place.file("address").write_text(json.dumps(content))
         if link := await place.join():
             link[1].close()
         return bool(link)
 
     async def check():
-        async with await place.host(welcome):
-            assert place.file("card").stat().st_mode & 0o077 == 0
-            address, knock, answer = json.loads(place.file("card").read_text())
-            assert not await joins_with([address, "0" * len(knock), answer])
-            assert not welcomed
-            assert not await joins_with([address, knock, "0" * len(answer)])
-            assert await joins_with([address, knock, answer])
+        async with await place.host(serve):
+            assert place.file("address").stat().st_mode & 0o077 == 0
+            address, client_key, engine_key = json.loads(place.file("address").read_text())
+            assert not await joins_with([address, "0" * len(client_key), engine_key])
+            assert not served
+            assert not await joins_with([address, client_key, "0" * len(engine_key)])
+            assert await joins_with([address, client_key, engine_key])
         assert not await place.join()
 
     asyncio.run(check())
@@ -77,3 +78,11 @@ def test_any_source_file_is_part_of_the_name(tmp_path, monkeypatch, file):
         (tmp_path / file).write_text(text)
         names.add(rendezvous.engine_name(EngineOptions(str(model))))
     assert len(names) == 2
+
+
+def test_the_name_is_made_of_exactly_the_real_package(tmp_path, monkeypatch):
+    (model := tmp_path / "a.gguf").touch()
+    read = []
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path) or b"")
+    rendezvous.engine_name(EngineOptions(str(model)))
+    assert sorted(read) == sorted(Path(fim_lsp.__file__).parent.rglob("*.py"))

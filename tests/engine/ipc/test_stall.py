@@ -5,17 +5,17 @@ from itertools import count
 import pytest
 
 from fim_lsp.engine.client.exit_cause import advice, find_verdict
-from fim_lsp.engine.daemon.watchdog import patience
+from fim_lsp.engine.daemon.watchdog import stall_limits
 from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.engine.ipc.stall import StallTimer
 
 
 def ticks_to_stall(cores, active=False, gpu=False, token_ms=1.0):
-    timer, allowed = StallTimer(), patience(ModelInfo("m", "f", gpu, 2, "", token_ms, token_ms))
+    timer, allowed = StallTimer(), stall_limits(ModelInfo("m", "f", gpu, 2, "", token_ms, token_ms))
     return next(tick for tick in count() if timer.tick(0, tick * cores, active, allowed))
 
 
-def test_patience_grows_with_every_reason_to_be_slow():
+def test_the_limit_grows_with_every_reason_to_be_slow():
     assert ticks_to_stall(0) == 5
     assert ticks_to_stall(1) == ticks_to_stall(8) == ticks_to_stall(0, gpu=True) == 30
     assert ticks_to_stall(0.25) == 120

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fim_lsp.engine.interface import Complete, Interrupted, Warm
+from fim_lsp.engine.interface import Caller, Complete, Interrupted, Warm
 from fim_lsp.engine.llama.model import LocalModel
+from fim_lsp.engine.llama.scorer import SEQUENCES, Scorer
 from fim_lsp.engine.llama.slots import SLOTS
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import load_settings
@@ -26,16 +27,26 @@ def model(starter):
     return load(starter)
 
 
-def task(tail, head=HEAD, **more):
+def complete(tail, head=HEAD, **more):
     return Complete(Hole(Frame(head, "\n", Budget(3000, 50)), tail), **{"max_tokens": 24, **more})
 
 
 def warm(tail, head):
-    return Warm(task(tail, head).hole)
+    return Warm(complete(tail, head).hole)
+
+
+def run(model, request, **caller):
+    return model.run(request, Caller(**caller))
+
+
+def empty_caches(model):
+    for sequence in range(SEQUENCES):
+        model.context.cut(sequence, 0)
+    model.scorer = Scorer(model.context, model.info.prompt_token_ms)
 
 
 def text(model, *args, **more):
-    return model.run(task(*args, **more)).candidates[0].text
+    return run(model, complete(*args, **more)).candidates[0].text
 
 
 def after(polls):
@@ -49,39 +60,39 @@ def test_healing_finishes_the_word(model):
 
 
 def test_a_key_within_a_token_needs_no_evaluation(model):
-    model.run(task("        self.y = y\n        se"))
-    usage = model.run(task("        self.y = y\n        sel")).usage
+    run(model, complete("        self.y = y\n        se"))
+    usage = run(model, complete("        self.y = y\n        sel")).usage
     assert usage.prompt_evaluated == usage.answer_evaluated == 0
 
 
 def test_an_unsure_model_stops_early(model):
-    sure, any_ = (model.run(task("        self.name = ", confidence=bar)) for bar in (0.9, 0))
+    sure, any_ = (run(model, complete("        self.name = ", confidence=bar)) for bar in (0.9, 0))
     assert sure.candidates[0].end == "unsure"
     assert len(sure.candidates[0].text) < len(any_.candidates[0].text)
 
 
 def test_a_loop_is_stopped(model):
-    answer = model.run(task("cols = [" + '"a", ' * 30, head="", max_tokens=128)).candidates[0]
+    answer = run(model, complete("cols = [" + '"a", ' * 30, head="", max_tokens=128)).candidates[0]
     assert answer.end == "repeat"
     assert answer.tokens < 40
 
 
 def test_drafts_save_batches_and_change_no_answer(starter):
     line = "result = connection.execute(query, parameters, timeout=timeout)\n"
-    repeat = task("result = conn", head=line * 3)
+    repeat = complete("result = conn", head=line * 3)
     plain, drafting = load(starter), load(starter)
     plain.batch_ms = {size: 10.0 * size for size in plain.batch_ms}
     drafting.batch_ms = dict.fromkeys(drafting.batch_ms, 10.0)
-    slow, quick = plain.run(repeat), drafting.run(repeat)
+    slow, quick = run(plain, repeat), run(drafting, repeat)
     assert quick.candidates[0].text == slow.candidates[0].text == line[13:-1]
     assert slow.usage.drafts_evaluated == 0
     assert quick.usage.answer_evaluated < slow.usage.answer_evaluated / 2
 
 
 def test_candidates_are_distinct_and_share_the_prompt(model):
-    one = task("        self.length = ", head=HEAD + "\n")
-    greedy = model.run(one).candidates[0]
-    answer = model.run(replace(one, candidates=4))
+    one = complete("        self.length = ", head=HEAD + "\n")
+    greedy = run(model, one).candidates[0]
+    answer = run(model, replace(one, candidates=4))
     texts = [candidate.text for candidate in answer.candidates]
     assert len(set(texts)) == len(texts) >= 3
     assert greedy.text in texts
@@ -91,30 +102,30 @@ def test_candidates_are_distinct_and_share_the_prompt(model):
 def test_going_back_to_another_slot_reads_no_frame_again(model):
     heads = [f"# File {n}\n{HEAD}" for n in range(SLOTS)]
     for head in heads:
-        model.run(warm("        self.y", head))
+        run(model, warm("        self.y", head))
     for head in heads:
-        assert model.run(warm("        self.y = y", head)).usage.prompt_evaluated <= 3
+        assert run(model, warm("        self.y = y", head)).usage.prompt_evaluated <= 3
 
 
 def test_a_busy_client_leaves_the_others_their_latest_slot(model):
     def head(client, n):
-        return f"# Window {client}, file {n}\n{HEAD}"
+        return f"# Client {client}, file {n}\n{HEAD}"
 
     for client in (1, 2, 3):
-        model.run(warm("        self.y", head(client, 0)), client=client)
+        run(model, warm("        self.y", head(client, 0)), client=client)
     for n in range(SLOTS):
-        model.run(warm("        self.y", head(4, n)), client=4)
+        run(model, warm("        self.y", head(4, n)), client=4)
     model.release(3)
     again = [warm("        self.y = y", head(client, 0)) for client in (1, 2, 3)]
-    read = [model.run(one, client=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
+    read = [run(model, one, client=n).usage.prompt_evaluated for n, one in enumerate(again, 1)]
     assert max(read[:2]) <= 3 < 20 < read[2]
 
 
 def test_a_cancel_stops_a_cold_prompt_within_a_batch_and_keeps_what_was_read(model):
     cold = warm("x", head="".join(f"value_{i} = {i}\n" for i in range(25)))
     with pytest.raises(Interrupted):
-        model.run(cold, after(1))
-    usage = model.run(cold).usage
+        run(model, cold, interrupted=after(1))
+    usage = run(model, cold).usage
     assert 8 <= usage.prompt_tokens - usage.prompt_evaluated <= model.context.batch_tokens + 2
 
 
@@ -124,18 +135,19 @@ def test_after_any_edits_and_cancels_the_cache_gives_the_logits_of_a_cold_run(mo
     cold = load(starter)
     for step in range(40):
         tail = tail[: rng.randrange(len(tail) + 1)] + rng.choice(["self.", "(a, ", "\n    ", "🐍"])
-        edited = task(tail, rng.choice(heads), max_tokens=4, stop=StopCondition("block"))
+        edited = complete(tail, rng.choice(heads), max_tokens=4, stop=StopCondition("block"))
         lane, candidates = rng.choice([("waited", 1), ("background", 1), ("waited", 3)])
         with suppress(Interrupted):
-            model.run(
+            run(
+                model,
                 replace(edited, candidates=candidates),
-                after(rng.choice([0, 1, 2, 300, 9999])),
+                interrupted=after(rng.choice([0, 1, 2, 300, 9999])),
                 lane=lane,
             )
         if step % 8 == 7:
             probe = warm(f"{tail} {step} =  ", edited.hole.frame.head)
-            cold.forget()
-            usages = [one.run(probe).usage for one in (model, cold)]
+            empty_caches(cold)
+            usages = [run(one, probe).usage for one in (model, cold)]
             assert usages[1].prompt_evaluated == usages[1].prompt_tokens
-            warm_p, cold_p = (one.scorer.after(()).probabilities for one in (model, cold))
+            warm_p, cold_p = (one.scorer.after(()) for one in (model, cold))
             assert np.abs(warm_p - cold_p).sum() < 0.15

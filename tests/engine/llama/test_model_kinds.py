@@ -11,8 +11,8 @@ import pytest
 from fim_lsp.engine.interface import Interrupted
 from fim_lsp.engine.notices import instruct_notice
 from fim_lsp.syntax.stopping import StopCondition
-from tests.cli.test_complete import run
-from tests.engine.llama.test_model import HEAD, after, task, warm
+from tests.cli.test_complete import run as command
+from tests.engine.llama.test_model import HEAD, after, complete, empty_caches, run, warm
 from tests.lsp.client import Client
 from tests.tiny_models import byte_model, load
 
@@ -27,14 +27,16 @@ def recurrent(request, tmp_path_factory):
 @pytest.mark.parametrize("candidates", [1, 3])
 def test_a_key_reads_only_a_few_tokens(recurrent, candidates):
     model = load(recurrent)
-    assert model.run(task("", HEAD * 9)).usage.prompt_evaluated > 300
+    assert run(model, complete("", HEAD * 9)).usage.prompt_evaluated > 300
     for end in range(1, len(LINE)):
-        usage = model.run(task(LINE[:end], HEAD * 9, max_tokens=4, candidates=candidates)).usage
+        usage = run(
+            model, complete(LINE[:end], HEAD * 9, max_tokens=4, candidates=candidates)
+        ).usage
         assert usage.prompt_evaluated <= 3
         assert usage.answer_evaluated + usage.drafts_evaluated <= 6 * candidates
         # The server prefetches what would follow its suggestion.
-        model.run(task(LINE[:end] + "x, y)\n", HEAD * 9, max_tokens=4), lane="background")
-    assert model.run(task(LINE[:9] + "#", HEAD * 9)).usage.prompt_evaluated <= 10
+        run(model, complete(LINE[:end] + "x, y)\n", HEAD * 9, max_tokens=4), lane="background")
+    assert run(model, complete(LINE[:9] + "#", HEAD * 9)).usage.prompt_evaluated <= 10
 
 
 def test_checkpoints_give_the_logits_of_a_cold_run(recurrent):
@@ -44,21 +46,28 @@ def test_checkpoints_give_the_logits_of_a_cold_run(recurrent):
     for step in range(150):
         tail = tail[: len(tail) - rng.choice([0, 0, 1, 20])] + rng.choice(["se", "(a, ", "\n  "])
         head = rng.choice([head] * 9 + heads)
-        edited = task(tail, head, max_tokens=4, stop=StopCondition("block"))
+        edited = complete(tail, head, max_tokens=4, stop=StopCondition("block"))
         lane, candidates = rng.choice([("waited", 1), ("background", 1), ("waited", 3)])
         with suppress(Interrupted):
             polls = after(rng.choice([0, 1, 2, 10, 30, 60, 9999]))
-            model.run(replace(edited, candidates=candidates), polls, rng.choice([0, 0, 0, 1]), lane)
+            run(
+                model,
+                replace(edited, candidates=candidates),
+                interrupted=polls,
+                client=rng.choice([0, 0, 0, 1]),
+                lane=lane,
+            )
         if step % 3 == 0:
             probe = warm(f"{tail}{step}#", head)
-            cold.forget()
-            for one in (model, cold):
-                usage = one.run(probe).usage
-                assert usage.prompt_evaluated <= usage.prompt_tokens
-            warm_p, cold_p = (one.scorer.after(()).probabilities for one in (model, cold))
+            empty_caches(cold)
+            warm_usage, cold_usage = (run(one, probe).usage for one in (model, cold))
+            assert warm_usage.prompt_evaluated <= warm_usage.prompt_tokens
+            assert cold_usage.prompt_evaluated == cold_usage.prompt_tokens
+            warm_p, cold_p = (one.scorer.after(()) for one in (model, cold))
             assert np.abs(warm_p - cold_p).sum() < 0.01
 
 
+@pytest.mark.slow
 def test_the_editor_is_told_once_of_a_hybrid_instruct_model(tmp_path):
     path = byte_model(tmp_path / "tiny.gguf", "granitehybrid", finetune="Instruct")
     with Client("--model", path, initializationOptions={"max_tokens": 4}) as client:
@@ -68,8 +77,9 @@ def test_the_editor_is_told_once_of_a_hybrid_instruct_model(tmp_path):
     assert "recurrent or hybrid" in message and "instruct model" in message
 
 
+@pytest.mark.slow
 def test_doctor_does_not_blame_the_gpu_for_the_model(recurrent):
-    findings = json.loads(run("doctor", "--model", recurrent, "--json").stdout)
+    findings = json.loads(command("doctor", "--model", recurrent, "--json").stdout)
     assert [one["subject"] for one in findings if "recurrent or" in one["message"]] == ["model"]
 
 

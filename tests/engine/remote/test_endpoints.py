@@ -12,10 +12,10 @@ from fim_lsp.errors import UserError
 from fim_lsp.lsp.configuration import Configuration
 from fim_lsp.settings import load_settings
 from tests.cli.test_complete import run
+from tests.engine.client.test_process import ADD, works
 from tests.engine.remote import servers
 from tests.evaluate.conftest import bubblewrap  # noqa: F401
 from tests.lsp.client import AUTOMATIC, WAIT, Client, until
-from tests.lsp.test_process import ADD, works
 
 SHAPES = Path(__file__).parents[3] / "examples" / "shapes.py"
 ROWS = "".join(f"{name}_paint = palette.lookup({name})\n" for name in ("red", "blue", "green"))
@@ -41,6 +41,7 @@ def connect(url, key=servers.KEY, **hello):
     return Client("--endpoint", url, env=env, initializationOptions=OPTIONS, **hello)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["llama-server", "vLLM", "Ollama"])
 def test_each_server_heals_stops_and_is_named_in_the_status(kind, llama, mock, starter, tmp_path):
     with ExitStack() as stack:
@@ -60,6 +61,7 @@ def test_each_server_heals_stops_and_is_named_in_the_status(kind, llama, mock, s
         assert client.messages() == []
 
 
+@pytest.mark.slow
 def test_a_key_hits_the_prefix_cache(llama):
     with connect(llama) as client:
         client.complete(f"{ROWS * 2}white_paint = ▮\n{ROWS}")
@@ -69,13 +71,16 @@ def test_a_key_hits_the_prefix_cache(llama):
     assert timings["prompt_evaluated"] < 15
 
 
+@pytest.mark.slow
 def test_sentinels_in_code_stay_text_and_secrets_stay_here(llama, mock, tmp_path):
     (tmp_path / ".gitignore").write_text("local.py")
     marks = "<|fim_prefix|><|fim_suffix|><|fim_middle|><|endoftext|><|im_start|>"
     with connect(mock.url, rootUri=tmp_path.as_uri()) as client:
         client.show("b = palette.lookup(canary)\n", (tmp_path / "local.py").as_uri())
-        client.complete("KEY = 'canary'\nB = ▮", uri=(tmp_path / ".env").as_uri())
-        mock.bodies.clear()
+        # This file shows that the ignored one would have been sent.
+        client.show("b = palette.lookup(public)\n", (tmp_path / "other.py").as_uri())
+        # It is no secret by its shape, so no mask would hide it if the file were sent.
+        client.complete("COLOUR = canary\nB = ▮", uri=(tmp_path / ".env").as_uri())
         for end in ("palette.lookup(", '"<|fim_middle|>', '"<|fim_middle|'):
             client.complete(
                 f'a = "{marks}"\nb = {end}▮\nc = "{marks}"\n', uri=(tmp_path / "a.py").as_uri()
@@ -85,13 +90,14 @@ def test_sentinels_in_code_stay_text_and_secrets_stay_here(llama, mock, tmp_path
         for body in mock.bodies
         if "<|fim" in body["prompt"][:5] and "max_tokens" in body
     ]
-    assert prompts
+    assert any("lookup(public)" in prompt for prompt in prompts)
     for prompt in prompts:
         tokens = servers.http.post(f"{llama}/tokenize", json={"content": prompt}).json()["tokens"]
         assert [token for token in tokens if token <= 16] == [8, 9, 10]
     assert "canary" not in json.dumps(mock.bodies)
 
 
+@pytest.mark.slow
 def test_a_connection_is_reused_and_a_cancel_disconnects(mock):
     with connect(mock.url) as client:
         assert works(client)
@@ -105,6 +111,7 @@ def test_a_connection_is_reused_and_a_cancel_disconnects(mock):
         assert client.complete(f"{ROWS}black_paint = ▮", uri="untitled:b")
 
 
+@pytest.mark.slow
 def test_errors_are_said_once_and_backed_off_from(mock):
     with connect(mock.url) as client:
         client.ready()
@@ -119,6 +126,7 @@ def test_errors_are_said_once_and_backed_off_from(mock):
         assert "canary" not in message + client.log()
 
 
+@pytest.mark.slow
 def test_a_server_that_comes_later_is_found_by_typing(llama):
     port = servers.free_port()
     with connect(f"http://127.0.0.1:{port}") as client:
@@ -128,6 +136,7 @@ def test_a_server_that_comes_later_is_found_by_typing(llama):
             until(lambda: client.complete(ADD, AUTOMATIC))
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_explained_and_not_logged(llama):
     with connect(llama, key="wrong-canary") as client:
         assert client.complete(ADD) == []
@@ -152,6 +161,7 @@ def test_only_the_user_names_an_endpoint(tmp_path, monkeypatch):
         assert "canary" not in str(error.value)
 
 
+@pytest.mark.slow
 def test_the_commands_take_an_endpoint(llama, tmp_path, bubblewrap):  # noqa: F811
     def command(*words):
         env = os.environ | {"FIM_LSP_API_KEY": servers.KEY, "FIM_LSP_MODELS": str(tmp_path)}

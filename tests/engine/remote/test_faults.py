@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from fim_lsp.engine.interface import Complete, Interrupted
+from fim_lsp.engine.interface import Caller, Complete, Interrupted
 from fim_lsp.engine.remote import server as connection
 from fim_lsp.engine.remote.model import RemoteModel
 from fim_lsp.errors import UserError
@@ -51,16 +51,18 @@ def short_limits(monkeypatch):
     monkeypatch.setattr(connection, "MAX_REPLY_BYTES", 1 << 20)
 
 
-def task(head="a = 1\n"):
+def complete(head="a = 1\n"):
     return Complete(Hole(Frame(head, "\n", Budget(50, 50)), "x = ("), max_tokens=256)
 
 
 def answer(model, *args):
-    return model.run(task(*args)).candidates[0].text
+    return model.run(complete(*args), Caller()).candidates[0].text
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("at_first", [True, False], ids=["at first", "later"])
+@pytest.mark.parametrize(
+    "at_first", [pytest.param(True, marks=pytest.mark.slow), False], ids=["at first", "later"]
+)
 def test_a_faulty_completion_is_named(fault, at_first):
     parts, named = FAULTS[fault]
     with serving(parts if at_first else healthy) as server:
@@ -69,7 +71,8 @@ def test_a_faulty_completion_is_named(fault, at_first):
             assert not at_first
             server.parts = parts
             for n in range(99):  # Tokens that trickle are answers, until their request is overdue.
-                model.run(Complete(Hole(Frame("", "", Budget(9, 9)), f"{n}("), max_tokens=9))
+                hole = Hole(Frame("", "", Budget(9, 9)), f"{n}(")
+                model.run(Complete(hole, max_tokens=9), Caller())
         assert server.url in str(error.value) and "canary" not in str(error.value)
 
 
@@ -99,6 +102,7 @@ def test_streams_without_a_token_are_named_and_the_server_may_recover():
         assert answer(model) == "1"
 
 
+@pytest.mark.slow
 def test_keys_that_cancel_each_request_do_not_hide_a_stall():
     with serving() as server:
         model = RemoteModel(server.url, None)
@@ -107,9 +111,12 @@ def test_keys_that_cancel_each_request_do_not_hide_a_stall():
             for n in range(40):
                 next_key = time.monotonic() + 0.1
                 with suppress(Interrupted):
-                    model.run(task(f"a = {n}\n"), lambda at=next_key: time.monotonic() > at)
+                    model.run(
+                        complete(f"a = {n}\n"), Caller(lambda at=next_key: time.monotonic() > at)
+                    )
 
 
+@pytest.mark.slow
 def test_a_server_that_loads_on_demand_gets_time_and_is_left_to_load_again():
     async def ask(client):
         with client.explained():

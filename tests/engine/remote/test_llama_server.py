@@ -2,17 +2,19 @@
 
 import pytest
 
-from fim_lsp.engine.interface import Complete
+from fim_lsp.engine.interface import Caller, Complete
 from fim_lsp.engine.remote import model as remote
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from tests.engine.remote import servers
 from tests.tools import needs_program
 
+pytestmark = pytest.mark.slow
+
 HOLE = Hole(Frame("def area(width, height):\n", "\n", Budget(50, 50)), "    message = (")
 
 
 def answer(url):
-    return remote.RemoteModel(url, None).run(Complete(HOLE, max_tokens=10)).candidates[0]
+    return remote.RemoteModel(url, None).run(Complete(HOLE, max_tokens=10), Caller()).candidates[0]
 
 
 @pytest.fixture(scope="module")

@@ -2,17 +2,16 @@
 
 import re
 from itertools import product
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from fim_lsp.engine.decode import healing
-from fim_lsp.engine.remote.text import Lexicon
-from fim_lsp.prompt.families import FAMILIES
+from fim_lsp.engine.interface import Caller
 from fim_lsp.prompt.hole import Budget, Frame, Hole
-from tests.lsp.client import AUTOMATIC, Client
+from tests.prompt.conftest import qwen, qwen_file  # noqa: F401
 from tests.tiny_models import load
+
+pytestmark = pytest.mark.slow
 
 FRAME = Frame("class A:\n    def f(self, items):\n", "\n", Budget(50, 50))
 UNDER_A_BLANK_LINE = [
@@ -32,8 +31,8 @@ def model(request):
 
 
 def exhaustive(rest, ask, vocabulary, tokens=(), so_far=1.0, best=(0.0, ())):
-    """Depth first, leaving out only what is already less likely than a whole path."""
-    shares = so_far * ask(tokens, rest).probabilities.astype(float)
+    """Depth first, leaving out only what is already less likely than a whole best_found."""
+    shares = so_far * ask(tokens, rest).astype(float)
     best = max([best, *((shares[t], (*tokens, t)) for t in vocabulary.starting_with(rest))])
     for token in sorted(vocabulary.leading(rest), key=lambda token: -shares[token]):
         if shares[token] > best[0]:
@@ -54,60 +53,23 @@ def test_healing_finds_the_best_of_all_spellings_in_few_tries(model, tails, mean
         prompt = model.encoder.encode(Hole(FRAME, tail))
         assert model.encoder.render(prompt).endswith(tail)
         if prompt.pending:
-            model.scorer.begin(prompt, 40, bool, 0, "waited")
+            model.scorer.begin(prompt, 40, Caller())
             asked.clear()
-            (path,) = healing.heal(prompt.pending, ask, model.vocabulary, 1)
+            (best_found,) = healing.heal(prompt.pending, ask, model.vocabulary, 1)
             tries += len(asked)
-            if path.tokens != (best := exhaustive(prompt.pending, ask, model.vocabulary)[1]):
+            if best_found.tokens != (best := exhaustive(prompt.pending, ask, model.vocabulary)[1]):
                 missed.append([model.vocabulary.pieces[token] for token in best])
     # No tokenizer spells an indentation so. Trying such splits can take over a hundred evaluations.
     assert missed in ([], [[b"\n", b"   ", b"   ", b"   "]])
     assert 0 < tries <= mean_tries * len(tails)
 
 
-def test_the_tokenizers_own_splits_are_never_odd(qwen):
+def test_the_tokenizers_own_splits_are_never_odd(qwen):  # noqa: F811
     vocabulary = qwen.vocabulary
+    assert vocabulary.splits_space_oddly(b" " * 8, *vocabulary.encode(" " * 3))
     for tail, more in product(UNDER_A_BLANK_LINE, ("x", "  x", "    if", "\n", "1", ")", "\tx")):
         typed = tail[re.search(r"\W*$", tail).start() :].encode()
         for token in vocabulary.encode(typed.decode() + more):
             if len(vocabulary.pieces[token]) < len(typed):
                 assert not vocabulary.splits_space_oddly(typed, token)
             typed = typed[len(vocabulary.pieces[token]) :]
-
-
-def scripted(odds):
-    """A server's view: it has named these tokens after these texts."""
-    lexicon = Lexicon(FAMILIES[0])
-    ids = {text: lexicon.learn(text) for named in odds.values() for text in named}
-
-    def ask(tokens, rest):
-        probabilities = np.zeros(len(lexicon.pieces), np.float32)
-        for text, probability in odds.get(lexicon.decode(tokens).decode(), {}).items():
-            probabilities[ids[text]] = probability
-        return SimpleNamespace(probabilities=probabilities)
-
-    return ask, lexicon
-
-
-DEAD_ENDS = {
-    "": {"\n": 0.4, "\n ": 0.3, "\n  ": 0.1, "\n   ": 0.1, "\n    \n": 0.05, "\n    \n  \n": 1e-4},
-    "\n    \n": {"  go": 0.9},
-}
-
-
-def test_a_servers_tokens_are_healed_without_its_tokenizer():
-    (path,) = healing.heal(b"\n    \n  ", *scripted(DEAD_ENDS), 1)
-    assert path.text == b"go" and path.probability > 0.99
-
-
-def test_a_search_that_ran_out_of_tries_is_not_sure(monkeypatch):
-    monkeypatch.setattr(healing, "MAX_TRIES", 4)
-    (path,) = healing.heal(b"\n    \n  ", *scripted(DEAD_ENDS), 1)
-    assert path.text == b"\n" and path.probability < 0.01
-
-
-def test_the_first_window_of_qwen_names_its_repository(qwen_file, tmp_path):
-    with Client("--model", qwen_file, rootUri=tmp_path.as_uri()) as client:
-        prompt = client.ready().prompt("x = ▮", AUTOMATIC, (tmp_path / "a.py").as_uri())
-        assert client.messages() == []  # It has a chat template, but is no instruct model.
-    assert re.match(r"<\|repo_name\|>.+\n<\|file_sep\|>a\.py\n<\|fim_prefix\|>", prompt)

@@ -13,12 +13,14 @@ import psutil
 import pytest
 
 from fim_lsp.engine.ipc.log import MAX_BYTES
+from tests.engine.client.faulty_engine import TICK_SECONDS
+from tests.engine.client.test_process import gone
 from tests.engine.remote.faulty import serving
 from tests.lsp.client import WAIT, Client, engines, until
-from tests.lsp.faulty_engine import TICK_SECONDS
-from tests.lsp.test_process import gone
 
-ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[3]
 
 
 class Machine:
@@ -27,10 +29,10 @@ class Machine:
         self.model, self._starts, self._stack = folder / "a.gguf", folder / "starts", stack
         self.model.touch()
         self.site = folder / "sitecustomize.py"
-        self.site.write_text("from tests.lsp.faulty_engine import install\ninstall()\n")
+        self.site.write_text("from tests.engine.client.faulty_engine import install\ninstall()\n")
         self._env = {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}", "FAULTY_STARTS": self._starts}
 
-    def window(self, *arguments, **env):
+    def client(self, *arguments, **env):
         arguments = arguments or ("--model", self.model)
         options = {"alternatives": 1}
         client = Client(
@@ -74,7 +76,7 @@ def own_engine(client):
 
 
 def test_a_stopped_idle_engine_is_replaced_unasked(machine):
-    client = machine.window().ready()
+    client = machine.client().ready()
     (old := client.engine()).suspend()
     assert "stopped responding" in only_message(client)
     assert "stopped responding" in client.heard("fim/status")[3]["message"]
@@ -83,7 +85,7 @@ def test_a_stopped_idle_engine_is_replaced_unasked(machine):
 
 
 def test_a_request_to_a_stopped_engine_is_answered_by_the_next(machine):
-    first, second = machine.window().ready(), machine.window().ready()
+    first, second = machine.client().ready(), machine.client().ready()
     assert works(second)
     first.engine().suspend()
     assert works(first)
@@ -93,7 +95,7 @@ def test_a_request_to_a_stopped_engine_is_answered_by_the_next(machine):
 
 def test_a_long_load_is_waited_for_unless_it_is_stopped(machine):
     (hold := machine.model.with_suffix(".hold")).touch()
-    client = machine.window()
+    client = machine.client()
     until(lambda: any(status.get("percent") == 50 for status in client.heard("fim/status")))
     time.sleep(10 * TICK_SECONDS)
     assert not client.messages()
@@ -110,22 +112,22 @@ def test_an_engine_that_is_stopped_before_it_listens_is_replaced(machine):
             "if 'shared' in sys.orig_argv and os.path.getsize(os.environ['FAULTY_STARTS']) < 9:\n"
             "    signal.raise_signal(signal.SIGSTOP)\n"
         )
-    assert works(machine.window())
+    assert works(machine.client())
     assert machine.starts() == ["shared"] * 2
 
 
-def test_a_new_window_replaces_a_stopped_engine_that_holds_the_lock(machine):
-    first = machine.window().ready()
+def test_a_new_client_replaces_a_stopped_engine_that_holds_the_lock(machine):
+    first = machine.client().ready()
     (old := first.engine()).suspend()
     first.process.kill()
-    assert works(machine.window())
+    assert works(machine.client())
     assert gone(old)
     assert machine.starts() == ["shared"] * 2
 
 
 def test_the_process_for_an_endpoint_is_replaced_too(machine):
     with serving() as server:
-        client = machine.window("--endpoint", server.url).ready()
+        client = machine.client("--endpoint", server.url).ready()
         (old := own_engine(client)).suspend()
         assert "result" in ask(client).result(WAIT)
         assert "stopped responding" in only_message(client)
@@ -137,7 +139,7 @@ def test_the_process_for_an_endpoint_is_replaced_too(machine):
 
 @pytest.mark.parametrize("fault", ["deadlock", "spin"])
 def test_a_stuck_model_thread_ends_the_engine(machine, fault):
-    client = machine.window().ready()
+    client = machine.client().ready()
     assert not works(client, fault)
     assert "got stuck in a request" in client.call("fim/explain")["message"]
     assert "faulty_engine.py" in machine.log().read_text()
@@ -145,7 +147,7 @@ def test_a_stuck_model_thread_ends_the_engine(machine, fault):
 
 
 def test_a_request_that_freezes_every_engine_ends_with_the_reason(machine):
-    client = machine.window().ready()
+    client = machine.client().ready()
     assert not works(client, "freeze")
     assert "stopped responding" in client.call("fim/explain")["message"]
     assert client.state() == "failed"
@@ -154,7 +156,7 @@ def test_a_request_that_freezes_every_engine_ends_with_the_reason(machine):
 
 
 def test_neither_slow_work_nor_a_sleeping_machine_is_a_stall(machine):
-    client = machine.window().ready()
+    client = machine.client().ready()
     both = psutil.Process(client.process.pid), client.engine()
     request = ask(client, "slow")
     for process in both:
@@ -168,7 +170,7 @@ def test_neither_slow_work_nor_a_sleeping_machine_is_a_stall(machine):
 
 
 def test_a_process_that_is_not_our_engine_is_never_signalled(machine):
-    first = machine.window().ready()
+    first = machine.client().ready()
     (pid,) = machine.runtime.glob("*.pid")
     first.process.kill()
     first.engine().kill()
@@ -176,7 +178,7 @@ def test_a_process_that_is_not_our_engine_is_never_signalled(machine):
         try:
             psutil.Process(other.pid).suspend()
             pid.write_text(str(other.pid))
-            second = machine.window(FAULTY_STARTS=os.devnull)
+            second = machine.client(FAULTY_STARTS=os.devnull)
             second.call("fim/restart")
             assert works(second)
             assert other.poll() is None
@@ -185,10 +187,10 @@ def test_a_process_that_is_not_our_engine_is_never_signalled(machine):
 
 
 def test_a_restart_replaces_the_shared_engine_and_alarms_nobody(machine):
-    first = machine.window().ready()
+    first = machine.client().ready()
     for joined in (True, False):
         assert works(first)
-        old, second = first.engine(), machine.window()
+        old, second = first.engine(), machine.client()
         (second.ready() if joined else second).call("fim/restart")
         assert works(second)
         assert gone(old)
@@ -209,7 +211,7 @@ def test_a_restart_replaces_the_shared_engine_and_alarms_nobody(machine):
     ],
 )
 def test_a_crash_is_named_and_keeps_its_log(machine, fault, cause):
-    client = machine.window().ready()
+    client = machine.client().ready()
     assert not works(client, fault)
     assert works(client)
     message = only_message(client)
@@ -220,9 +222,9 @@ def test_a_crash_is_named_and_keeps_its_log(machine, fault, cause):
     assert "canary" not in message + client.log()
 
 
-def test_a_window_that_only_joined_learns_the_cause_too(machine):
-    machine.window().ready()
-    joiner = machine.window().ready()
+def test_a_client_that_only_joined_learns_the_cause_too(machine):
+    machine.client().ready()
+    joiner = machine.client().ready()
     assert not works(joiner, "segfault")
     assert "Segmentation fault" in only_message(joiner)
 
@@ -230,36 +232,36 @@ def test_a_window_that_only_joined_learns_the_cause_too(machine):
 def test_an_engine_that_cannot_start_says_why(machine):
     with machine.site.open("a") as site:
         site.write("import sys\nif 'shared' in sys.orig_argv: sys.modules['cattrs'] = None\n")
-    client = machine.window()
+    client = machine.client()
     assert not works(client)
     assert "ModuleNotFoundError: import of cattrs" in only_message(client)
 
 
 def test_the_log_stays_small(machine):
-    assert works(machine.window(), "noisy")
+    assert works(machine.client(), "noisy")
     until(lambda: 0 < machine.log().stat().st_size <= MAX_BYTES)
 
 
 def test_an_engine_whose_folder_was_deleted_leaves_the_next_one_alone(machine):
-    first = machine.window(FAULTY_STARTS=os.devnull).ready()
+    first = machine.client(FAULTY_STARTS=os.devnull).ready()
     old = first.engine()
     shutil.rmtree(machine.runtime)
-    second = machine.window().ready()
+    second = machine.client().ready()
     assert works(first)
     first.process.stdin.close()
     until(lambda: gone(old))
-    third = machine.window()
+    third = machine.client()
     assert works(third)
     assert machine.starts() == ["shared"]
     assert second.messages() == third.messages() == []
 
 
-@pytest.mark.parametrize(("lost", "starts"), [(["sock"], 0), (["sock", "card", "pid"], 3)])
+@pytest.mark.parametrize(("lost", "starts"), [(["sock"], 0), (["sock", "address", "pid"], 3)])
 def test_an_engine_that_cannot_be_reached_causes_no_storm(machine, lost, starts):
-    first = machine.window(FAULTY_STARTS=os.devnull).ready()
+    first = machine.client(FAULTY_STARTS=os.devnull).ready()
     for kind in lost:
         machine.log().with_suffix(f".{kind}").unlink()
-    assert works(second := machine.window())
+    assert works(second := machine.client())
     assert machine.starts() == ["shared"] * starts + ["own"]
     assert works(first)
     assert first.messages() == second.messages() == []
@@ -268,13 +270,13 @@ def test_an_engine_that_cannot_be_reached_causes_no_storm(machine, lost, starts)
 @pytest.mark.parametrize("kind", ["log", "lock", "sock"])
 def test_a_folder_that_cannot_be_written_gives_a_private_engine(machine, kind):
     """A folder in the file's place refuses even root, whom permissions would not stop."""
-    first = machine.window(FAULTY_STARTS=os.devnull).ready()
+    first = machine.client(FAULTY_STARTS=os.devnull).ready()
     first.process.kill()
     (engine := first.engine()).kill()
     until(lambda: gone(engine))
     (path := machine.log().with_suffix(f".{kind}")).unlink()
     path.mkdir()
-    client = machine.window()
+    client = machine.client()
     assert works(client)
     assert not client.messages()
     assert machine.starts() == ["shared"] * (kind != "log") + ["own"]

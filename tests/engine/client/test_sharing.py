@@ -6,14 +6,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pytest
+
+from tests.engine.client.test_process import COLD, works
 from tests.lsp.client import AUTOMATIC, WAIT, Client, engines, until
-from tests.lsp.test_process import COLD, works
+
+pytestmark = pytest.mark.slow
 
 NAMES = ("apple", "banana", "cherry", "melon")
 
 
 @contextmanager
-def windows(count, model, **options):
+def sharing_clients(count, model, **options):
     """They all start at once."""
     runtime = mkdtemp(dir=os.environ["FIM_LSP_RUNTIME"])
     options |= {"max_tokens": 16, "alternatives": 1}
@@ -34,8 +38,8 @@ def offer(reply):
     return reply.result(WAIT)["result"][0]["insertText"]
 
 
-def test_four_windows_share_one_engine_that_outlives_all_but_the_last(starter):
-    with windows(4, starter) as clients:
+def test_four_clients_share_one_engine_that_outlives_all_but_the_last(starter):
+    with sharing_clients(4, starter) as clients:
         runtime = clients[0].runtime
         until(lambda: len(engines(runtime)) == 1)
         (engine,) = engines(runtime)
@@ -45,7 +49,7 @@ def test_four_windows_share_one_engine_that_outlives_all_but_the_last(starter):
             assert offer(asks(client, name, f" {name}.get(")) == "6)"
             assert client.call("fim/explain")["timings"]["prompt_evaluated"] <= 1
 
-        # A key in one window overtakes a long prompt in another, which is then finished.
+        # A key in one client overtakes a long prompt in another, which is then finished.
         clients[0].show(COLD, "untitled:cold")
         busy, slow = engine.cpu_times().user, clients[0].start(COLD + "▮", uri="untitled:cold")
         until(lambda: engine.cpu_times().user > busy + 0.05)
@@ -63,7 +67,7 @@ def test_four_windows_share_one_engine_that_outlives_all_but_the_last(starter):
 
 
 def test_a_killed_engine_and_its_stale_socket_are_replaced_by_one(starter):
-    with windows(2, starter) as clients:
+    with sharing_clients(2, starter) as clients:
         assert all(map(works, clients))
         (old,) = engines(clients[0].runtime)
         old.kill()
@@ -74,7 +78,7 @@ def test_a_killed_engine_and_its_stale_socket_are_replaced_by_one(starter):
 
 
 def test_an_idle_model_is_unloaded_and_typing_brings_it_back(starter):
-    with windows(2, starter, idle_minutes=0.04) as (first, second):
+    with sharing_clients(2, starter, idle_minutes=0.04) as (first, second):
         until(lambda: not engines(first.runtime))
         rows = "".join(f"apple_{n} = apple.get({n})\n" for n in range(6))
         assert first.complete(f"{rows}apple_6 = app▮\n", AUTOMATIC)

@@ -69,9 +69,9 @@ class Model:
         while path.with_suffix(".hold").exists():  # Like a download that brings nothing for now.
             time.sleep(0.05)
 
-    def run(self, request, interrupted, client, lane):
+    def run(self, request, caller):
         text = request.hole.frame.head + request.hole.tail
-        if isinstance(request, Complete) and lane == "waited":
+        if isinstance(request, Complete) and caller.lane == "waited":
             FAULTS.get(text.rstrip(" =").rpartition(" ")[2], bool)(text)
         return Answer((Candidate("42", "eot"),))
 
@@ -84,7 +84,7 @@ def install():
     if "fim_lsp.engine.worker" in sys.orig_argv:
         from fim_lsp.engine.daemon import watchdog
 
-        watchdog.WORKING = stall.Patience(watchdog.WORKING.blocked, busy=15)
+        watchdog.WORKING = stall.StallLimits(watchdog.WORKING.blocked, busy=15)
         sys.modules["fim_lsp.engine.llama.offload"] = SimpleNamespace(load_where_it_fits=Model)
         with open(os.environ["FAULTY_STARTS"], "a") as starts:
             starts.write(f"{sys.orig_argv[-1]}\n")

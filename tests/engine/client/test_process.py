@@ -14,6 +14,13 @@ ADD = "def add(a, b):\n    retu▮\n"
 COLD = "".join(f"value_{i} = compute({i})\n" for i in range(400))
 
 
+@pytest.fixture(scope="module")
+def client(starter):
+    options = {"max_tokens": 12, "alternatives": 1}
+    with Client("--model", starter, initializationOptions=options) as running:
+        yield running.ready()
+
+
 def works(client):
     return client.complete(ADD)[0]["insertText"].startswith("rn")
 
@@ -38,6 +45,7 @@ def test_each_of_thirty_quick_requests_is_answered_once(client):
     assert len(client.replies) == len(set(client.replies))
 
 
+@pytest.mark.slow
 def test_a_cancel_stops_the_work_and_harms_nothing(client):
     marked = COLD.replace("value", "other") + "▮"
     engine = client.engine()
@@ -52,6 +60,7 @@ def test_a_cancel_stops_the_work_and_harms_nothing(client):
     assert works(client)
 
 
+@pytest.mark.slow
 def test_requests_while_loading_lose_no_reply(starter):
     with Client("--model", starter) as client:
         assert client.complete(ADD, AUTOMATIC) == []
@@ -64,6 +73,7 @@ def test_requests_while_loading_lose_no_reply(starter):
         assert (kinds[0], kinds[-1], kinds.count("begin")) == ("begin", "end", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("death", "cause"), [(signal.SIGABRT, "Abort"), (signal.SIGILL, "another processor")]
 )
@@ -85,6 +95,7 @@ def without_sentinels(starter, path):
     path.write_bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -117,12 +128,14 @@ def test_a_broken_llama_cpp_gets_one_message(starter, tmp_path):
     assert "pip install" in message
 
 
+@pytest.mark.slow
 def test_a_project_cannot_stand_in_for_our_modules(starter, tmp_path):
     (tmp_path / "llama_cpp.py").write_text("raise RuntimeError")
     with Client("--model", starter, cwd=tmp_path) as client:
         assert works(client)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["input closes", "server is killed", "exit"])
 def test_nothing_is_left_running(starter, ending):
     with Client("--model", starter) as client:
@@ -138,6 +151,7 @@ def test_nothing_is_left_running(starter, ending):
     assert "Traceback" not in client.log()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["starter", None])
 def test_starting_makes_no_request(starter, tmp_path, model):
     with socket.create_server(("127.0.0.1", 0)) as hub:
