@@ -179,6 +179,18 @@ def test_accepts_during_a_completion_that_has_no_menu(editor):
     editor.expect(paints(WHOLE + "▮"))
 
 
+def test_a_menus_source_gets_the_suggestion_when_it_comes(editor):
+    """The real menus are tested only where their plugins are at hand."""
+    editor.open(paints("white_paint = ▮"))
+    editor.lua("""
+        vim.api.nvim_put({ "pa" }, "c", false, true)
+        require("fim-lsp.cmp"):complete({ offset = 15 }, function(list)
+          vim.g.label = list.items[1] and list.items[1].label
+        end)
+    """)
+    assert editor.wait(lambda: editor.lua("return vim.g.label")) == "palette.lookup(white_name)"
+
+
 def test_buffers_without_a_name(editor):
     for colour in ("white", "brown"):
         editor.command("enew! | set filetype=python")

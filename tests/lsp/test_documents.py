@@ -16,6 +16,7 @@ def test_an_item_has_a_range_and_plain_text(client):
     assert item["range"] == dict.fromkeys(("start", "end"), {"line": 1, "character": 8})  # noqa: RUF024
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 def test_every_position_encoding_gives_one_prompt(starter, encoding):
     with Client(

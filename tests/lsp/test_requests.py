@@ -58,6 +58,7 @@ def test_an_exception_is_named_without_its_text(starter, tmp_path, monkeypatch):
         assert "canary" not in f"{error}{client.received}{client.log()}"
 
 
+@pytest.mark.slow
 def test_a_menu_and_ghost_text_do_not_cancel_each_other(starter):
     def menu(marked):
         place = {"textDocument": {"uri": "untitled:a"}, "position": client.show(marked)}
