@@ -35,7 +35,7 @@ def source_files(path: Path, root: Path) -> list[Path]:
     return list(islice(allowed, MAX_FILES))
 
 
-def stretches_without_secrets(files: list[Path], count: int, seed: int) -> list[Site]:
+def sites_without_secrets(files: list[Path], count: int, seed: int) -> list[Site]:
     """Skips files that hold a secret, since llama-server is sent the text without masks."""
     while True:
         sites = choose_sites(files, count, seed)
@@ -52,7 +52,7 @@ async def run_bench(
 ) -> dict[str, Result]:
     path = Path(os.path.abspath(path))
     root = find_root(path / "_" if path.is_dir() else path)
-    choose = stretches_without_secrets if peer else choose_sites
+    choose = sites_without_secrets if peer else choose_sites
     sites = choose(source_files(path, root), count, seed)
     if not sites:
         raise UserError(f"{path} has no two plain lines of code in a row. Choose other code.")

@@ -34,7 +34,7 @@ class Bar:
     def loaded(self, info: ModelInfo) -> None:
         self._progress.update(self._task, visible=False)
 
-    def failed(self, message: str, final: bool) -> None:
+    def failed(self, message: str, final: bool, code: str | None = None) -> None:
         self._progress.update(self._task, visible=False)
 
 

@@ -36,7 +36,7 @@ class Session:
         self.stats = StatsRecorder()
         self.documents = Documents(on_changed=self.stats.changed, on_lost=self._report_lost)
         self.project = Project(documents=self.documents.all)
-        self.status = Status(server, lambda: self._engine.failure_code if self._engine else None)
+        self.status = Status(server)
         self.settings = Settings()
         self.suggester: Suggester | None = None
         self._server = server

@@ -1,7 +1,6 @@
 """Tells the editor how the engine is doing: by standard messages, and by `fim/status`."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import asdict
 from uuid import uuid4
 
@@ -16,8 +15,8 @@ log = logging.getLogger("fim_lsp")
 
 
 class Status:
-    def __init__(self, server: LanguageServer, failure_code: Callable[[], str | None]) -> None:
-        self._server, self._failure_code = server, failure_code
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
         self._token: str | None = None
         self._begun = False
         self._progress: tuple[str, int] = ("", 0)
@@ -44,10 +43,9 @@ class Status:
         if info.notice:
             self.show_once(info.notice, types.MessageType.Warning)
 
-    def failed(self, message: str, final: bool) -> None:
+    def failed(self, message: str, final: bool, code: str | None = None) -> None:
         self._end()
         self.failure = message if final else None
-        code = self._failure_code() if final else None
         self._notify("failed" if final else "loading", message=message, code=code)
         self.show_once(message)
 

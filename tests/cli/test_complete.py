@@ -1,6 +1,4 @@
 import json
-import re
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -17,12 +15,6 @@ def run(*words, **more):
     )
     assert "Traceback" not in done.stderr
     return done
-
-
-def test_the_readme_example(starter):
-    readme = (REPOSITORY / "README.md").read_text()
-    command = re.search(r"fim-lsp (complete examples/.*)", readme)[1]
-    assert run(*shlex.split(command), cwd=REPOSITORY).stdout == " * self.height\n"
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from fim_lsp.bench.run import source_files, stretches_without_secrets
+from fim_lsp.bench.run import sites_without_secrets, source_files
 from fim_lsp.context.project import Project
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.folder import Folder
@@ -135,9 +135,9 @@ def test_commands_read_through_the_gate(tmp_path):
     files = {".fimignore": "listed.py", "listed.py": code, "a.py": code, "appSecrets.py": code}
     write(tmp_path, files | {"b.py": f'{code}DB_PASS = "{PASSWORD}"', "c.sh": "DB_PASS=abc\n"})
     assert [one.path for one in Folder(tmp_path, SOURCE_LANGUAGES).read_all()] == ["a.py"]
-    stretches = stretches_without_secrets(source_files(tmp_path, tmp_path), 4, 0)
-    assert {one.document.path.name for one in stretches} == {"a.py"}
+    sites = sites_without_secrets(source_files(tmp_path, tmp_path), 4, 0)
+    assert {one.document.path.name for one in sites} == {"a.py"}
     with pytest.raises(UserError, match="key or a password"):
-        stretches_without_secrets([tmp_path / "b.py"], 4, 0)
+        sites_without_secrets([tmp_path / "b.py"], 4, 0)
     with pytest.raises(UserError, match="fimignore"):
         source_files(tmp_path / "listed.py", tmp_path)

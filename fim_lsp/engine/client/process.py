@@ -31,7 +31,7 @@ class Watcher(Protocol):
 
     def loaded(self, info: ModelInfo) -> None: ...
 
-    def failed(self, message: str, final: bool) -> None: ...
+    def failed(self, message: str, final: bool, code: ErrorCode | None = None) -> None: ...
 
 
 class EngineProcess:
@@ -43,7 +43,6 @@ class EngineProcess:
         self.epoch = 0
         self._options, self._watcher, self._shared = options, watcher, shared
         self._failure: str | None = None
-        self.failure_code: ErrorCode | None = None
         self._retry_at = 0.0
         self._retry_seconds = FIRST_ENDPOINT_RETRY_SECONDS if options.endpoint else RETRY_SECONDS
         self._deaths: deque[float] = deque(maxlen=MAX_DEATHS)
@@ -131,11 +130,11 @@ class EngineProcess:
                 restart = False
         except Exception as error:  # Whatever it is, nobody may be left waiting.
             self.info, self._failure = None, _explain(error)
-            self.failure_code = error.code if isinstance(error, UserError) else None
+            code = error.code if isinstance(error, UserError) else None
             self._retry_at = time.monotonic() + self._retry_seconds
             self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
             self._deliver(UserError(self._failure))
-            self._watcher.failed(self._failure, final=True)
+            self._watcher.failed(self._failure, final=True, code=code)
         self._settled.set()
 
     async def _run_process(self, restart: bool) -> bool:
