@@ -53,6 +53,7 @@ def test_a_resting_cursor_warms_its_place(client):
     assert timings["prompt_evaluated"] <= 4 < 400 < timings["prompt_tokens"]
 
 
+@pytest.mark.slow
 def test_acceptance_is_counted_without_code(starter, tmp_path):
     stats, marked = tmp_path / "stats.json", "\n".join([*LINES[:5], "    total = t▮"])
     with Client("--model", starter, env={"FIM_LSP_STATS": stats}) as client:
