@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
     soundness: Soundness
     # How many places the grammar objects to.
     faults: int = 0
+    # The parser itself failed. A stray tag or fence is a fault, but parses.
+    has_error: bool = False
 
 
 class SyntaxCheck:
@@ -98,6 +100,8 @@ class SyntaxCheck:
         old = self.verdict()
         if not all(Soundness.MISPLACED < one.soundness < Soundness.CLEAN for one in (old, new)):
             return new.soundness >= old.soundness
+        if new.has_error and old.faults and not old.has_error:
+            return False
         # Where a delimiter lacks its partner, the parser's errors may be anywhere.
         if gained := self.imbalance() - self.imbalance(text, replaced):
             return gained > 0
@@ -156,4 +160,5 @@ class SyntaxCheck:
         start = source.rfind(b"\n", 0, max(source.rfind(b"\n", 0, cursor), 0)) + 1
         end = source.find(b"\n", source.find(b"\n", edit[1]) + 1)
         here = any(first <= end % (len(source) + 1) and last >= start for first, last in faults)
-        return Verdict(Soundness.BROKEN_HERE if here else Soundness.BROKEN_ELSEWHERE, len(faults))
+        soundness = Soundness.BROKEN_HERE if here else Soundness.BROKEN_ELSEWHERE
+        return Verdict(soundness, len(faults), parsed.tree.root_node.has_error)

@@ -122,6 +122,11 @@ def test_code_that_is_out_of_place_is_dropped(name, document, model):
     assert accept(name, document, model) is None
 
 
+def test_a_stray_tag_does_not_excuse_a_syntax_error():
+    document = '<p>\n<a id="a▮.b" /></a>\n</p>\n'
+    assert accept("a.html", document, 'aa">One</a>') == document.replace("▮", "aa")
+
+
 def test_await_is_in_place_in_a_notebook_alone():
     shot = snapshot("a = 1\n▮\n")
     cell = replace(shot, document=replace(shot.document, notebook="untitled:a.ipynb"))
