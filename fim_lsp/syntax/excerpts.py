@@ -7,6 +7,7 @@ from fim_lsp.syntax.faults import find_faults
 from fim_lsp.syntax.languages import Language, language_named
 from fim_lsp.syntax.nesting import is_closed, scan
 from fim_lsp.syntax.pruning import find_cuts
+from fim_lsp.syntax.stopping import end_of_line
 from fim_lsp.syntax.trees import MAX_BYTES, GiveUp, Parsed, Span, parse, time_limit, to_bytes
 
 # Nothing is left out this near to the cursor. The cuts serve until it comes much nearer to them.
@@ -102,7 +103,7 @@ def _parse(
     """
     source = to_bytes(text)
     tree = old.edited(source).reparsed(give_up) if old else parse(language, source, None, give_up)
-    line_end = text.find("\n", cursor) % (len(text) + 1)
+    line_end = end_of_line(text, cursor)
     faults = find_faults(tree) if tree else []
     if not tree or not (missing := _missing_quote(nearby(language, text, line_end), bool(faults))):
         return tree

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from fim_lsp.syntax.stopping import depth, opens_block
+from fim_lsp.syntax.stopping import depth, end_of_line, opens_block
 from fim_lsp.syntax.trees import Parsed
 
 # Imports stand at the top, and a header within this many characters of its body.
@@ -83,7 +83,7 @@ def _signature(parsed: Parsed, node: Node) -> str:
 
 def headers_above(text: str, start: int, cursor: int) -> str:
     """The lines before `start` that open the blocks around the cursor. Goes by indentation."""
-    inside = text[start : text.find("\n", cursor) % (len(text) + 1)].split("\n")
+    inside = text[start : end_of_line(text, cursor)].split("\n")
     level = min(depth(line) for line in (*filter(str.strip, inside), inside[-1] or " " * 99))
     lines = text[max(0, start - HEADER_REACH) : start].split("\n")[:-1] if level else []
     headers: list[str] = []

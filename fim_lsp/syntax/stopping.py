@@ -32,6 +32,11 @@ Kind = Literal["line", "statement", "block"]
 Boundary = Literal["line", "scope", "suffix"]
 
 
+def end_of_line(text: str, at: int) -> int:
+    found = text.find("\n", at)
+    return found if found >= 0 else len(text)
+
+
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 

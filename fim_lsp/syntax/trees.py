@@ -11,7 +11,7 @@ from importlib import import_module
 import tree_sitter
 from tree_sitter import Node, Parser, Tree
 
-from fim_lsp.common import common_end, common_start
+from fim_lsp.common import common_ends
 from fim_lsp.syntax.languages import Language
 
 # Past either limit, brackets and indentation stand in for the tree.
@@ -72,8 +72,7 @@ class Parsed:
         old = self.source
         if source == old:
             return self
-        start = common_start(old, source)
-        kept = min(common_end(old, source), min(len(old), len(source)) - start)
+        start, kept = common_ends(old, source)
         old_end, new_end, row = len(old) - kept, len(source) - kept, old.count(b"\n", 0, start)
 
         def point(within: bytes, at: int) -> tuple[int, int]:
