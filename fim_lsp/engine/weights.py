@@ -9,6 +9,7 @@ from pathlib import Path
 
 import llama_cpp.llama_cpp as llama
 
+from fim_lsp.engine.ggml import load_backends
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.families import Family, find_family, is_marker
 from fim_lsp.prompt.vocabulary import Vocabulary
@@ -28,6 +29,7 @@ def _keep_errors(level: int, text: bytes, _: object) -> None:
 
 def start_llama() -> None:
     llama.llama_log_set(_keep_errors, ctypes.c_void_p())
+    load_backends()
     llama.llama_backend_init()
 
 

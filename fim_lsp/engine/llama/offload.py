@@ -1,41 +1,26 @@
 """Puts as many of the model's layers on the GPU as fit there."""
 
-import ctypes
 import gc
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import llama_cpp.llama_cpp as llama
-from llama_cpp._ctypes_extensions import load_shared_library
-
 from fim_lsp.catalog.locate import Progress
+from fim_lsp.engine.ggml import gpus
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.llama.model import MIN_CELLS, LocalModel
 from fim_lsp.engine.weights import Weights, start_llama
 from fim_lsp.errors import UserError
 
-# ggml's numbers for a GPU with memory of its own, and for an integrated one.
-_GPU_KINDS = (1, 2)
 # The KV cache goes with its layers; the reserve is for a batch, and for the desktop.
 CACHE_SHARE = 0.25
 RESERVE_BYTES = 512 << 20
 
 
 def free_gpu_bytes() -> int | None:
-    """None without a GPU. llama-cpp-python does not wrap these functions."""
+    """None without a GPU."""
     start_llama()
-    libraries = Path(llama._base_path)
-    registry, base = (load_shared_library(name, libraries) for name in ("ggml", "ggml-base"))
-    registry.ggml_backend_dev_get.restype = ctypes.c_void_p
-    sizes = []
-    for number in range(registry.ggml_backend_dev_count()):
-        device = ctypes.c_void_p(registry.ggml_backend_dev_get(ctypes.c_size_t(number)))
-        if base.ggml_backend_dev_type(device) in _GPU_KINDS:
-            free, total = ctypes.c_size_t(), ctypes.c_size_t()
-            base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
-            sizes.append(free.value)
-    return sum(sizes) if sizes else None
+    return sum(gpu.free_bytes for gpu in found) if (found := gpus()) else None
 
 
 def load_where_it_fits(path: Path, options: EngineOptions, progress: Progress) -> LocalModel:

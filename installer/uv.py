@@ -1,0 +1,104 @@
+"""uv makes the environment and installs into it, and brings a Python if none here fits."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from installer.environment import python_in
+from installer.output import InstallError, show_progress
+from installer.processes import EXE, Result, Runner, find_program
+from installer.project import BUNDLED, LOCK, locked_version
+
+PROGRAM = f"uv{EXE}"
+# uv does not read pip's settings, and a company's mirror is often named only there.
+_PIP_SETTINGS = {"index-url": "UV_DEFAULT_INDEX", "cert": "SSL_CERT_FILE", "proxy": "ALL_PROXY"}
+
+
+class Uv:
+    def __init__(self, runner: Runner, folder: Path) -> None:
+        """uv is put in `folder`, unless the user has it."""
+        self._runner = runner
+        self._env = {"UV_SYSTEM_CERTS": "true", "NO_COLOR": "1", "UV_NO_WRAP": "1"}
+        self._env.update(_pip_settings(runner))
+        self._env = {name: runner.env.get(name, value) for name, value in self._env.items()}
+        self._program = _find(folder) or _fetch(runner, folder)
+
+    def run(
+        self,
+        *arguments: str | Path,
+        env: dict[str, str] | None = None,
+        on_line: Callable[[str], None] = lambda _: None,
+    ) -> Result:
+        command = [self._program, *arguments]
+        return self._runner.run(command, env={**self._env, **(env or {})}, on_line=on_line)
+
+    def install(
+        self,
+        venv: Path,
+        *arguments: str | Path,
+        env: dict[str, str] | None = None,
+        on_line: Callable[[str], None] | None = None,
+    ) -> Result:
+        """Every version is the lock file's."""
+        locked = ["--constraints", LOCK, "--build-constraints", LOCK]
+        command = ["pip", "install", "--python", str(python_in(venv)), *locked]
+        return self.run(*command, *arguments, env=env, on_line=on_line or show_download)
+
+
+def show_download(line: str) -> None:
+    if found := re.search(r"^Downloading (\S+).* (\([\d.]+\wiB\))$", line):
+        show_progress(f"Downloading {found[1]} {found[2]}")
+
+
+def cause(result: Result) -> str:
+    """uv ends with its error, then the causes from the outermost to the deepest, then hints."""
+    causes = re.findall(r"^\W*(?:error:|cause:|Caused by:|─▶) (.+)", "\n".join(result.lines), re.M)
+    return str(causes[-1]).rstrip(".") if causes else result.last_line
+
+
+def _find(folder: Path) -> Path | None:
+    if (BUNDLED / PROGRAM).exists():
+        # A .vsix may lose the execute bit, and its folder may be read-only.
+        copy = Path(shutil.copyfile(BUNDLED / PROGRAM, folder / PROGRAM))
+        copy.chmod(0o755)
+        return copy
+    found = os.environ.get("UV") or find_program("uv")  # `uv run` sets UV.
+    return Path(found) if found else None
+
+
+def _fetch(runner: Runner, folder: Path) -> Path:
+    show_progress("Downloading uv")
+    python = Path(sys.executable)
+    # Debian packages pip and venv apart from Python. Either will do.
+    if not find_spec("pip"):
+        if not runner.run([python, "-I", "-m", "venv", folder / "pip"]).ok:
+            raise InstallError("This Python has no pip. Install uv, or on Debian python3-pip.")
+        python = python_in(folder / "pip")
+    pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check"]
+    wanted = ["--only-binary", ":all:", "--no-compile", f"uv=={locked_version('uv')}"]
+    command = [str(python), *pip, "--target", str(folder / "tools"), *wanted]
+    result = runner.run(command, env={"PIP_REQUIRE_VIRTUALENV": "0"})
+    if not result.ok:
+        raise InstallError(f"Cannot download uv. Check the connection. ({result.last_line})")
+    return folder / "tools" / "bin" / PROGRAM
+
+
+def _pip_settings(runner: Runner) -> dict[str, str]:
+    if not find_spec("pip"):
+        return {}
+    # A URL there may hold a password.
+    lines = runner.run([sys.executable, "-I", "-m", "pip", "config", "list"], secret=True).lines
+    settings = dict(line.split("=", 1) for line in lines if "=" in line)
+    return {
+        variable: ast.literal_eval(settings[key])
+        for section in ("global", "install", ":env:")  # The last wins, as it does in pip.
+        for name, variable in _PIP_SETTINGS.items()
+        if (key := f"{section}.{name}") in settings
+    }
