@@ -2,25 +2,36 @@
 
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { build } from "esbuild";
 
 const ROOT = "../..";
-const SHIPPED = /\.(py|typed|toml|json|scm|md|safetensors)$/;
+const FILES = ["install.py", "pyproject.toml", "requirements.lock", "README.md", "LICENSE"];
+const FOLDERS = ["installer", "fim_lsp", "models"];
+const SHIPPED = /\.(py|typed|toml|json|scm|md|txt|cmake|safetensors)$/;
 
 function copyServer() {
-  const packages = ["fim_lsp", "models"].flatMap((folder) =>
+  const packages = FOLDERS.flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true })
       .filter((file) => SHIPPED.test(file))
-      .map((file) => join(folder, file)),
+      .map((file) => join(folder, file).replaceAll(sep, "/")),
   );
   const digest = createHash("sha256");
-  for (const file of ["pyproject.toml", "README.md", "LICENSE", ...packages.sort()]) {
+  for (const file of [...FILES, ...packages.sort()]) {
     cpSync(join(ROOT, file), join("dist/server", file));
-    digest.update(file).update(readFileSync(join(ROOT, file)));
+    // Git on Windows checks text out with CRLF. Latin-1 leaves every other byte as it is.
+    const content = readFileSync(join(ROOT, file), "latin1").replaceAll("\r\n", "\n");
+    digest.update(file).update(content, "latin1");
   }
   // Tells the extension whether the server that it once installed is still this one.
   writeFileSync("dist/server.sha256", digest.digest("hex"));
+}
+
+/** A platform's .vsix also carries uv and llama.cpp. */
+function copyPrebuilt({ FIM_LSP_PREBUILT: folder, INIT_CWD: npmStartedIn = "" }) {
+  if (!folder) return;
+  const options = { recursive: true, dereference: true };
+  cpSync(resolve(npmStartedIn, folder), "dist/server/prebuilt", options);
 }
 
 /** The licences of the bundled libraries ask to travel with their code. */
@@ -48,5 +59,6 @@ const { metafile } = await build({
   metafile: true,
 });
 copyServer();
+copyPrebuilt(process.env);
 copyLicences(Object.keys(metafile.inputs));
 cpSync(join(ROOT, "LICENSE"), "LICENSE");
