@@ -89,7 +89,7 @@ def pull(name: Annotated[str, typer.Argument(help=f"{NAME_HELP}.")] = DEFAULT) -
     """Download a model."""
     name = entry_named(name).name
     with progress_bar() as bar:
-        path = locate(name, bar.loading, latest=True)
+        path = locate(name, bar.logging, latest=True)
     typer.echo(f"{name} is in {path}")
     if name != (_choice(_saved()) or DEFAULT):
         typer.echo(f"To use it, run `fim-lsp models use {name}`.")

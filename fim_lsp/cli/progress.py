@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -23,6 +23,9 @@ class Bar:
 
     def loading(self, step: str, done: float) -> None:
         self._progress.update(self._task, description=step, completed=done, visible=True)
+
+    def downloading(self, step: str, done: float, cancel: Callable[[], None]) -> None:
+        self.logging(step, done)  # Ctrl-C is the way to cancel here.
 
     def logging(self, step: str, done: float) -> None:
         """Also prints a line now and then without a terminal, so that a log shows long work."""

@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Protocol
 
-from fim_lsp.catalog.entries import portable_name
+from fim_lsp.catalog.entries import CATALOG, Entry, portable_name
 from fim_lsp.engine.client.exit_cause import RESTARTED, UNRESPONSIVE
 from fim_lsp.engine.client.launch import Died, Launch
 from fim_lsp.engine.interface import Answer, EngineOptions, Lane, ModelInfo, Request, Warm
@@ -28,6 +28,8 @@ FIRST_ENDPOINT_RETRY_SECONDS = 1
 
 class Watcher(Protocol):
     def loading(self, step: str, done: float) -> None: ...
+
+    def downloading(self, step: str, done: float, cancel: Callable[[], None]) -> None: ...
 
     def loaded(self, info: ModelInfo) -> None: ...
 
@@ -51,14 +53,21 @@ class EngineProcess:
         self._turn = asyncio.Lock()
         self._last_id = self._answers = 0
         self._launch: Launch | None = None
+        self._entry = None if options.endpoint else CATALOG.get(options.model or "")
+        # This is the share that is done while the model is fetched, and None at other times.
+        self._downloaded: float | None = None
+        # Typing must not begin a download again that was cancelled, or that came whole but bad.
+        self._download_held = False
         # A result of None means that the request is to be sent again, perhaps to a new process.
         self._reply: asyncio.Future[Answer | UserError | None] | None = None
         self._supervisor = asyncio.create_task(self._supervise())
 
     def wake(self) -> None:
         """Brings back an engine that sleeps, or that failed a while ago."""
+        if self._download_held and self._missing():
+            return
         if self._supervisor.done() and not self._stopped and time.monotonic() >= self._retry_at:
-            self._failure = None
+            self._failure, self._download_held = None, False
             self._supervisor = asyncio.create_task(self._supervise())
 
     def restart(self) -> None:
@@ -69,10 +78,29 @@ class EngineProcess:
             self._launch.end(RESTARTED)
         self._note_gone()
         self.info = self._failure = None
+        self._download_held = False
         self._deaths.clear()
         self._deliver(None)
         self._supervisor.cancel()
         self._supervisor = asyncio.create_task(self._supervise(replaces=self._supervisor))
+
+    def _cancel_download(self) -> None:
+        """Ending the engine also stops a stalled download. Its other clients resume in another."""
+        if not (entry := self._missing()):
+            return
+        if self._launch:
+            self._launch.end(RESTARTED)
+        self._supervisor.cancel()
+        self._download_held, self._retry_at = True, 0.0
+        message = (
+            f"The download of {entry.name} was cancelled. To go on with it, restart fim-lsp "
+            f"or run `fim-lsp models pull {entry.name}`."
+        )
+        self._fail(message, "no-model")
+
+    def _missing(self) -> Entry | None:
+        """The model, if the engine has to fetch it first."""
+        return self._entry if self._entry and not self._entry.path.exists() else None
 
     async def ready(self) -> ModelInfo:
         while not (self._loaded and self.info):
@@ -133,20 +161,32 @@ class EngineProcess:
             while await self._run_process(restart):
                 restart = False
         except Exception as error:  # Whatever it is, nobody may be left waiting.
-            self.info, self._failure = None, _explain(error)
-            code = error.code if isinstance(error, UserError) else None
+            self._download_held = self._downloaded == 1
             self._retry_at = time.monotonic() + self._retry_seconds
             self._retry_seconds = min(2 * self._retry_seconds, RETRY_SECONDS)
-            self._deliver(UserError(self._failure))
-            self._watcher.failed(self._failure, final=True, code=code)
+            self._fail(_explain(error), error.code if isinstance(error, UserError) else None)
         self._settled.set()
+
+    def _fail(self, message: str, code: ErrorCode | None) -> None:
+        self.info, self._failure, self._downloaded = None, message, None
+        self._deliver(UserError(message))
+        self._watcher.failed(message, final=True, code=code)
+        self._settled.set()
+
+    def _report(self, step: str, done: float) -> None:
+        if self._missing():
+            self._downloaded = done
+            self._watcher.downloading(step, done, self._cancel_download)
+        else:
+            self._downloaded = None
+            self._watcher.loading(step, done)
 
     async def _run_process(self, restart: bool) -> bool:
         """Follows one process to its end. Returns whether the next should start at once."""
         options, first_id, self._answers = self._options, self._last_id, 0
         if not options.endpoint:
             options = replace(options, model=portable_name(options.model))
-        self._watcher.loading("Starting the engine", 0.0)
+        self._report("Starting the engine", 0.0)
         self._launch = launch = Launch(options, self._shared)
         try:
             with suppress(Died, ConnectionError):
@@ -192,9 +232,9 @@ class EngineProcess:
         self._answers += isinstance(message, messages.Result)
         match message:
             case messages.Loading(step, done):
-                self._watcher.loading(step, done)
+                self._report(step, done)
             case ModelInfo():
-                self.info, self._loaded = message, True
+                self.info, self._loaded, self._downloaded = message, True, None
                 self._settled.set()
                 self._watcher.loaded(message)
                 launch.relay_log()
