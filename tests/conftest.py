@@ -42,12 +42,16 @@ def own_home(tmp_path_factory):
     os.environ.setdefault("FIM_LSP_CONFIG", str(home / "config.toml"))
     os.environ["FIM_LSP_STATS"] = str(home / "stats.json")
     os.environ["FIM_LSP_STATE"] = str(home / "state")
+    os.environ["FIM_LSP_CACHE"] = str(home / "cache")
+    # An engine must not begin to measure itself because a slow machine made a test pause.
+    os.environ["FIM_LSP_MEASURE_AFTER"] = "86400"
     # The models are shared, but not the choice that Neovim may keep in the data folder.
     os.environ |= {"FIM_LSP_MODELS": str(models_folder()), "XDG_DATA_HOME": str(home)}
     # Editors start `fim-lsp` by name.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # Not under `home`, whose path may be too long for a socket.
-    with TemporaryDirectory() as runtime:
+    # On Windows an engine that lingers keeps its files from being deleted.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as runtime:
         os.environ["FIM_LSP_RUNTIME"] = runtime
         yield
 
