@@ -12,6 +12,7 @@ import safetensors
 from fim_lsp.catalog.tensors import ARCHITECTURES, EMBEDDING, Matrix, Precision, write_tensors
 from fim_lsp.errors import UserError
 
+FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 _FLOATS = {"F32": np.float32, "F16": np.float16}
 # llama.cpp needs the pre-tokenizer's name, which these parts of tokenizer.json give away.
 _PRE_TOKENIZERS = {
@@ -25,17 +26,17 @@ _PRE_TOKENIZERS = {
 class Checkpoint:
     def __init__(self, file: Callable[[str], Path]) -> None:
         """`file` finds one of the checkpoint's files by its name."""
-        self.config = json.loads(file("config.json").read_bytes())
+        self.config = json.loads(file(CONFIG).read_bytes())
         self._rope = self.config.get("rope_parameters") or self.config.get("rope_scaling") or {}
         kind, scaled = self.config.get("model_type"), set(self._rope) - {"rope_theta", "rope_type"}
         if kind not in ARCHITECTURES or scaled:
             raise _unreadable(f"a {kind} model{' with scaled positions' * bool(scaled)}")
-        self._tokenizer = json.loads(file("tokenizer.json").read_bytes())
+        self._tokenizer = json.loads(file(TOKENIZER).read_bytes())
         pre = json.dumps(self._tokenizer.get("pre_tokenizer"))
         self._pre = next((name for mark, name in _PRE_TOKENIZERS.items() if mark in pre), "")
         if not self._pre or self._tokenizer["model"].get("type") != "BPE":
             raise _unreadable("a tokenizer other than byte-level BPE")
-        tensors = safetensors.deserialize(file("model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
+        tensors = safetensors.deserialize(file(WEIGHTS).read_bytes())  # type: ignore[no-untyped-call]
         self.weights = {name: _to_float32(tensor) for name, tensor in tensors}
         self.tokens = {i: text for text, i in self._tokenizer["model"]["vocab"].items()}
         self.tokens |= {one["id"]: one["content"] for one in self._tokenizer["added_tokens"]}

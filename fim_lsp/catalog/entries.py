@@ -1,7 +1,6 @@
 """The catalogue, and where its models live on this machine."""
 
 import os
-import shutil
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,10 +30,14 @@ class Entry:
     def path(self) -> Path:
         return models_folder() / self.name / self.file
 
-    def remove(self) -> None:
-        if not self.path.parent.exists():
-            raise UserError(f"{self.name} is not installed. See `fim-lsp models list`.")
-        shutil.rmtree(self.path.parent)
+    @property
+    def lock(self) -> Path:
+        """Whoever downloads or builds the model holds this. Earlier releases did so too."""
+        return self.path.with_suffix(".lock")
+
+    @property
+    def half_built(self) -> Path:
+        return self.path.with_suffix(".partial")
 
 
 _catalog = tomllib.loads(SHIPPED.joinpath("catalog.toml").read_text(encoding="utf-8"))

@@ -7,6 +7,7 @@ import typer
 from rich.table import Table
 
 from fim_lsp.catalog.entries import DEFAULT, entries, entry_named, models_folder, storable_name
+from fim_lsp.catalog.leftovers import remove_model
 from fim_lsp.catalog.locate import locate
 from fim_lsp.cli.options import Json
 from fim_lsp.cli.progress import progress_bar
@@ -86,7 +87,7 @@ def use(
 
 @app.command()
 def pull(name: Annotated[str, typer.Argument(help=f"{NAME_HELP}.")] = DEFAULT) -> None:
-    """Download a model."""
+    """Download a model, or go on with a download that was stopped."""
     name = entry_named(name).name
     with progress_bar() as bar:
         path = locate(name, bar.logging, latest=True)
@@ -97,8 +98,8 @@ def pull(name: Annotated[str, typer.Argument(help=f"{NAME_HELP}.")] = DEFAULT) -
 
 @app.command()
 def remove(name: Annotated[str, typer.Argument(help=f"{NAME_HELP}.")]) -> None:
-    """Delete a downloaded model."""
-    (entry := entry_named(name)).remove()
+    """Delete a model, or the part of it that was downloaded."""
+    remove_model(entry := entry_named(name))
     typer.echo(f"Removed {name}")
     if entry.name == _choice(_saved()):
         typer.echo("It is still your chosen model. Choose another with `fim-lsp models use NAME`.")

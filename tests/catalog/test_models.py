@@ -1,52 +1,27 @@
-"""Downloads, against a hub on loopback."""
+"""The commands that download, against a hub on loopback."""
 
-import hashlib
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import signal
+import subprocess
 
 import pytest
 
+from fim_lsp.catalog.entries import CATALOG, DEFAULT
 from tests.cli.test_complete import run
+from tests.hub import Hub
+from tests.lsp.client import WAIT, until
+from tests.tiny_models import byte_model
 
-ROUTE = "/ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF/resolve/main/qwen2.5-coder-0.5b-q8_0.gguf"
+ENTRY = CATALOG[DEFAULT]
+ROUTE = f"{ENTRY.repository}/{ENTRY.file}"
 
 
 @pytest.fixture
-def hub(starter, tmp_path):
-    """Serves the starter's file under the default model's name."""
-    data = starter.read_bytes()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            server.requests += 1
-            found = self.path == ROUTE
-            self.send_response(200 if found else 404)
-            self.send_header("X-Repo-Commit", "0" * 40)
-            self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
-            self.send_header("Content-Length", str(len(data) * found))
-            self.end_headers()
-            return found
-
-        def do_GET(self):
-            if self.do_HEAD():
-                self.wfile.write(data)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = 0
-        server.env = os.environ | {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path / "hub"),
-            "NO_PROXY": "127.0.0.1",
-            "FIM_LSP_MODELS": str(tmp_path / "models"),
-        }
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+def hub(tmp_path):
+    with Hub().running() as hub:
+        hub.env = os.environ | hub.environment(tmp_path)
+        yield hub
 
 
 def installed(hub):
@@ -56,10 +31,11 @@ def installed(hub):
 
 @pytest.mark.slow
 @pytest.mark.foreground
-def test_pull_use_and_remove_the_default(hub, tmp_path):
+def test_pull_use_and_remove_the_default(hub, starter, tmp_path):
+    hub.files[ROUTE] = starter.read_bytes()
     assert run("models", "pull", env=hub.env).returncode == 0
     assert installed(hub) == ["qwen2.5-coder-0.5b"]
-    requests = hub.requests
+    requests = list(hub.requests)
     (tmp_path / "a.py").write_text("def add(a, b):\n    retu\n")
     assert run("complete", tmp_path / "a.py:2:9", env=hub.env).stdout.startswith("rn")
     assert run("models", "pull", env=hub.env).returncode == 0
@@ -83,6 +59,27 @@ def test_an_earlier_starter_serves_until_the_new_one_can_be_built(hub, starter, 
     assert run("models", "pull", "starter", env=online).returncode == 0
     assert earlier.with_name(starter.name).read_bytes() == starter.read_bytes()
     assert earlier.exists()  # A setting may name it by its path.
+
+
+@pytest.mark.slow
+@pytest.mark.foreground
+@pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process there")
+def test_ctrl_c_stops_a_stalled_download_and_the_next_command_goes_on(hub, tmp_path):
+    data = hub.files[ROUTE] = byte_model(tmp_path / "tiny.gguf").read_bytes()
+    hub.stall_at, folder = len(data) - 1, tmp_path / "models" / DEFAULT
+    # A shell has its background jobs ignore the signal, and a handler is not inherited.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    pull = subprocess.Popen(["fim-lsp", "models", "pull"], env=hub.env, stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
+    until(lambda: any(file.stat().st_size for file in folder.glob("*.fim-part")))
+    pull.send_signal(signal.SIGINT)
+    assert b"Traceback" not in pull.communicate(timeout=WAIT)[1]
+    assert pull.returncode == 130
+    hub.finish.set()
+    (tmp_path / "a.py").write_text("x = \n")
+    assert run("complete", tmp_path / "a.py:1:5", "--model", DEFAULT, env=hub.env).returncode == 0
+    assert [start > 0 for start in hub.starts] == [False, True]
+    assert {file.name: file.read_bytes() for file in folder.iterdir()} == {ENTRY.file: data}
 
 
 @pytest.mark.parametrize(
