@@ -1,16 +1,14 @@
 import gzip
-import hashlib
 import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.datasets import real_fim
+from tests.hub import Hub
 
 ROW = {"prompt": "a\u2028\n", "canonical_solution": "é\n", "suffix": "c\n", "timestamp": 1}
 LINE = json.dumps(ROW, ensure_ascii=False).encode() + b"\n"
@@ -64,25 +62,12 @@ def test_files_that_cannot_be_read(tmp_path):
 def test_data_comes_from_the_hub(tmp_path):
     problem = ROW | {"task_id": "0", "entry_point": "f", "test": ""}
     files = {
-        "gonglinyuan/real_fim_eval/resolve/main/add/test.jsonl.gz": gzip.compress(LINE * 2),
-        "gonglinyuan/real_fim_eval/resolve/main/edit/test.jsonl.gz": gzip.compress(LINE),
-        "loubnabnl/humaneval_infilling/resolve/main/data/HumanEval-MultiLineInfilling.jsonl": (
+        "gonglinyuan/real_fim_eval/add/test.jsonl.gz": gzip.compress(LINE * 2),
+        "gonglinyuan/real_fim_eval/edit/test.jsonl.gz": gzip.compress(LINE),
+        "loubnabnl/humaneval_infilling/data/HumanEval-MultiLineInfilling.jsonl": (
             json.dumps(problem).encode()
         ),
     }
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.body = files.get(self.path.removeprefix("/datasets/"), b"")
-            self.send_response(200 if self.body else 404)
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header("ETag", hashlib.sha1(self.body).hexdigest())
-            self.send_header("Content-Length", str(len(self.body)))
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(self.body)
 
     # The hub's client reads its address once, on import.
     script = (
@@ -90,16 +75,11 @@ def test_data_comes_from_the_hub(tmp_path):
         "print(real_fim.load([], None).count, humaneval.load('multi-line', None).count)\n"
         "humaneval.load('single-line', None)"
     )
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path),
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
-        }
+    with Hub(files=files).running() as hub:
+        hub.lfs = False
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
+        environment |= hub.environment(tmp_path)
         command = [sys.executable, "-c", script]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-        server.shutdown()
     assert done.stdout == "3 1\n"
     assert "UserError: Cannot download data/HumanEval-SingleLineInfilling.jsonl" in done.stderr
