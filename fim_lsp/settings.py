@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from platformdirs import user_config_path
@@ -12,9 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic_core import PydanticCustomError
 
 from fim_lsp.catalog.entries import listed_name
-from fim_lsp.engine.interface import MAX_ANSWER_TOKENS, MAX_CANDIDATES, EngineOptions
+from fim_lsp.engine.interface import MAX_ANSWER_TOKENS, MAX_CANDIDATES, EngineOptions, SelfCheck
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Layout
+from fim_lsp.prompt.layouts import DEFAULT, Arrangement
 
 _URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", re.ASCII)
 
@@ -29,8 +30,8 @@ class Settings(BaseModel):
     latency_ms: int = Field(default=150, ge=10, le=10_000)
     max_tokens: int = Field(default=128, ge=1, le=MAX_ANSWER_TOKENS)
     alternatives: int = Field(default=4, ge=1, le=MAX_CANDIDATES)
-    layout: Layout = "anchored"
-    anchor_lines: int = Field(default=2, ge=0, le=10)
+    layout: Layout = DEFAULT.layout
+    anchor_lines: int = Field(default=DEFAULT.anchor_lines, ge=0, le=10)
     project_context: bool = True
     context_tokens: int | None = Field(default=None, ge=128, le=32_768)
     next_edit: bool = True
@@ -60,7 +61,23 @@ class Settings(BaseModel):
 
     @property
     def engine(self) -> EngineOptions:
-        return EngineOptions(**{one.name: getattr(self, one.name) for one in fields(EngineOptions)})
+        return EngineOptions(**self.model_dump(include={one.name for one in fields(EngineOptions)}))
+
+    @property
+    def arrangement(self) -> Arrangement:
+        return Arrangement(self.layout, self.anchor_lines)
+
+    @property
+    def pinned(self) -> set[str]:
+        """The parts of the arrangement that the user has set."""
+        return self.model_fields_set & {"layout", "anchor_lines"}
+
+    def as_served(self, found: SelfCheck | None) -> "Settings":
+        """With the arrangement that the self-check chose, as far as the user has left that open."""
+        if not found or found.arrangement == DEFAULT or "layout" in self.pinned:
+            return self
+        chosen = asdict(found.arrangement).items()
+        return self.model_copy(update={k: v for k, v in chosen if k not in self.pinned})
 
 
 def merge(layers: Iterable[Mapping[str, object]]) -> Settings:

@@ -3,25 +3,28 @@
 import platform
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Literal
 
 from fim_lsp.bench.verdict import gpu_build_advice, judge, writes_slowly
 from fim_lsp.catalog.entries import DEFAULT
+from fim_lsp.context.known_holes import known_holes
 from fim_lsp.engine.client.process import Watcher, running_engine
 from fim_lsp.engine.interface import Complete, ModelInfo
 from fim_lsp.engine.machine import REBUILD, built_backends, unused_vector_sets
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import Settings, load_settings, read_settings_file, settings_file, valid_part
+from fim_lsp.suggest.check_report import complaint, summary
 
+Level = Literal["ok", "warning", "problem"]
 SAMPLE = "def add(a, b):\n    return a + b\n\n\ndef subtract(a, b):\n    ret"
 
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "problem"]
+    level: Level
     subject: str
     message: str
 
@@ -41,21 +44,25 @@ async def diagnose(model: str | None, endpoint: str | None, watcher: Watcher) ->
             saved = read_settings_file()
         settings = valid_part(saved, {"model": model, "endpoint": endpoint})
     try:
-        async with running_engine(settings.engine, watcher) as engine:
+        options = replace(settings.engine, known_holes=known_holes(), check_at_once=True)
+        async with running_engine(options, watcher) as engine:
             info = await engine.ready()
-            hole = Hole(Frame("", "\n", Budget(8, 8), settings.layout), SAMPLE)
+            layout = settings.as_served(info.self_check).layout
+            hole = Hole(Frame("", "\n", Budget(8, 8), layout), SAMPLE)
             answer = await engine.run(Complete(hole, max_tokens=8))
     except UserError as error:
         findings += [Finding("problem", "engine", str(error)), _gpu(None, settings)]
         name = settings.endpoint or settings.model or DEFAULT
-        summary = f"{name} cannot suggest anything until the engine's problem above is mended."
-        return [*findings, Finding("problem", "verdict", summary)]
+        cause = f"{name} cannot suggest anything until the engine's problem above is mended."
+        return [*findings, Finding("problem", "verdict", cause)]
     if infills := answer.candidates[0].text.startswith("urn"):
         findings.append(Finding("ok", "model", f"{info.name}, of the family {info.family}"))
     else:
         findings.append(Finding("warning", "model", f"{info.name} fails a simple infill."))
     if info.model_notice:
         findings.append(Finding("warning", "model", info.model_notice))
+    level: Level = "warning" if complaint(settings, info) else "ok"
+    findings.append(Finding(level, "layout", summary(settings, info)))
     if info.endpoint:
         where = f"code is sent to {info.features} at {settings.endpoint}"
         findings.append(Finding("ok", "endpoint", where))

@@ -46,7 +46,11 @@ def judge(
     if key_p95_ms > SLOW_KEY_LATENCIES * settings.latency_ms:
         slow.append(f"one key in twenty waited {key_p95_ms:,.0f} ms or more")
     faults, advice = [*slow], []
-    if not infills:
+    if info.self_check and not info.self_check.fills_in:
+        infills = False
+        faults.append("it cannot fill in the middle")
+        advice.append(_other_model_advice(settings))
+    elif not infills:
         faults.append("it fails a simple infill")
         advice.append(_infill_advice(settings, info))
     if sizes.full < ENOUGH_TOKENS:
@@ -80,10 +84,15 @@ def _amount(info: ModelInfo, sizes: Sizes) -> str:
 
 
 def _infill_advice(settings: Settings, info: ModelInfo) -> str:
-    if settings.layout != "anchored":
-        return 'Set layout = "anchored".'
+    best = info.self_check.arrangement.layout if info.self_check else "anchored"
+    if settings.as_served(info.self_check).layout != best:
+        return f'Set layout = "{best}".'
     if info.endpoint:
         return "Have the server load a base code model."
+    return _other_model_advice(settings)
+
+
+def _other_model_advice(settings: Settings) -> str:
     if (name := settings.model or DEFAULT) in CATALOG:
         return f"Its file may be damaged: run `fim-lsp models remove {name}`, and pull it again."
     return f"Use a base code model: {_use(CATALOG[DEFAULT])}"

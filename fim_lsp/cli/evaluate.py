@@ -156,8 +156,8 @@ def layouts(
 
     settings = load_settings(model=model)
     with progress_bar() as bar:
-        paths, current = run(sources, settings, context, Plan(runs, sample, seed, bar.loading))
-    print_layouts(paths, current, sample, as_json)
+        found = run(sources, settings, context, Plan(runs, sample, seed, bar.loading))
+    print_layouts(found, sample, as_json)
 
 
 @app.command()

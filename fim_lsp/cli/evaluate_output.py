@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
@@ -12,10 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.prompts import Style
 from fim_lsp.evaluate.report.layouts import advise, compare
 from fim_lsp.evaluate.report.summary import summarize
 from fim_lsp.evaluate.report.tables import Section, as_text, explain_intervals, sections
+
+if TYPE_CHECKING:  # It loads llama.cpp, which `eval report` does without.
+    from fim_lsp.evaluate.benchmarks.layouts import Runs
 
 # A pipe has no width, and its reader wants whole lines.
 PIPE_COLUMNS = 400
@@ -60,18 +63,24 @@ def print_run(path: Path, sample: int | None, as_json: bool) -> None:
     return typer.echo(f"Results: {summary.path}")
 
 
-def print_layouts(paths: dict[Style, Path], current: Style, sample: int, as_json: bool) -> None:
-    results = compare(paths, current, sample)
-    advice = advise(results, current)
+def print_layouts(runs: "Runs", sample: int, as_json: bool) -> None:
+    served, bare = (compare(paths, runs.current, sample) for paths in (runs.served, runs.bare))
+    advice = advise(served, runs.current)
     if as_json:
-        runs = [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in results]
-        return typer.echo(json.dumps({"advice": advice, "runs": runs}))
+        found = {
+            name: [one.summary.as_json() | {"ratio": asdict(one.ratio)} for one in results]
+            for name, results in (("served", served), ("runs", bare))
+        }
+        return typer.echo(json.dumps({"advice": advice} | found))
     cells = [["Layout", "Rows", "Perplexity", "Over that of your settings"]]
-    for one in results:
-        figures = (one.summary.figures["perplexity"], one.ratio)
-        cells.append([str(one.style), str(one.ratio.rows), *(as_text(f, False) for f in figures)])
+    for one in (*served, *bare):
+        figures = (as_text(f, False) for f in (one.summary.figures["perplexity"], one.ratio))
+        cells.append([one.summary.header.label, str(one.ratio.rows), *figures])
     print_table(cells)
-    typer.echo(f"Lower is better. {explain_intervals(one.ratio for one in results)}")
+    typer.echo(
+        "The served rows have the server's prompt, and decide the advice. Lower is better. "
+        + explain_intervals(one.ratio for one in served)
+    )
     return typer.echo(advice)
 
 

@@ -43,7 +43,8 @@ def context_sizes(settings: Settings, info: ModelInfo) -> Sizes:
     paused = read_in(PAUSED_LATENCIES, MIN_PAUSED, full)
     invoked = full if settings.context_tokens else read_in(PAUSED_LATENCIES, MIN_INVOKED, full)
     # In the other layouts the suffix comes first, so each new line has all of the text read again.
-    layered = settings.layout in ("anchored", "psm") and paused < full <= info.segment_tokens
+    layout = settings.as_served(info.self_check).layout
+    layered = layout in ("anchored", "psm") and paused < full <= info.segment_tokens
     if not layered:
         paused = full = invoked
     ahead = max(0, int((info.segment_tokens - 2 * full) * AHEAD_SHARE))

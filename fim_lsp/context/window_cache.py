@@ -22,17 +22,28 @@ FEW_TOKENS = 16
 class WindowCache:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine, self._settings = engine, settings
+        # That of all windows here.
+        self._arrangement = settings.arrangement
         # Both have the latest first. A segment here holds all of its text, and no cursor.
         self.windows: list[PromptWindow] = []
         self.segments: list[PromptWindow] = []
         # What idle time has begun to read. Each key interrupts it, so it is taken up again.
         self.pending: dict[Kind, PromptWindow] = {}
         self._chars_per_token: dict[str, float] = {}
-        # The last key's window, and the engine's epoch then. Idle work makes it worth a new look.
-        self._last: tuple[PromptWindow, int] | None = None
+        # The last key's window, and the engine's state then. Idle work makes it worth a new look.
+        self._last: tuple[PromptWindow, object] | None = None
+
+    @property
+    def _engine_state(self) -> object:
+        return self._engine.epoch, self._engine.info
 
     async def layers(self, context: CursorContext, measure: bool = False) -> Layers:
-        uri, sizes = context.document.uri, context_sizes(self._settings, await self._engine.ready())
+        uri, info = context.document.uri, await self._engine.ready()
+        settings = self._settings.as_served(info.self_check)
+        sizes = context_sizes(settings, info)
+        if settings.arrangement != self._arrangement:  # The self-check has just chosen another.
+            self.windows, self.segments, self.pending = [], [], {}
+            self._arrangement, self._last = settings.arrangement, None
         if measure and uri not in self._chars_per_token:
             start = max(0, context.cursor - SAMPLE_CHARS // 2)
             sample = context.prompt_text[start : start + min(SAMPLE_CHARS, sizes.full)]
@@ -40,7 +51,7 @@ class WindowCache:
             tokens = (await self.render(hole)).usage.prompt_tokens
             if tokens >= JUMP_TOKENS // 2:
                 self._chars_per_token[uri] = min(len(sample) / tokens, 1.5 * CHARS_PER_TOKEN)
-        return Layers(self._settings, sizes, self._chars_per_token.get(uri, CHARS_PER_TOKEN))
+        return Layers(settings, sizes, self._chars_per_token.get(uri, CHARS_PER_TOKEN))
 
     async def choose(self, context: CursorContext) -> PromptWindow:
         if window := self.last_at(context):
@@ -52,8 +63,8 @@ class WindowCache:
         return self.use(window)
 
     def last_at(self, context: CursorContext) -> PromptWindow | None:
-        window, epoch = self._last or (None, 0)
-        holds = window and epoch == self._engine.epoch and window.holds(context, MAX_TAIL_BYTES)
+        window, state = self._last or (None, None)
+        holds = window and state == self._engine_state and window.holds(context, MAX_TAIL_BYTES)
         return window if holds else None
 
     async def cheapest(self, context: CursorContext, layers: Layers) -> PromptWindow | None:
@@ -92,7 +103,7 @@ class WindowCache:
             or abs(one.anchor - window.anchor) > MAX_TAIL_BYTES
         )
         self.windows = [window, *others][:KEPT_WINDOWS]
-        self._last = window, self._engine.epoch
+        self._last = window, self._engine_state
         return window
 
     def keep_segment(self, segment: PromptWindow, text: str) -> None:

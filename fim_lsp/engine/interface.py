@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from fim_lsp.prompt.hole import Hole
+from fim_lsp.prompt.layouts import Arrangement
 from fim_lsp.syntax.stopping import Boundary, StopCondition
 
 MAX_CANDIDATES = 8
@@ -22,6 +23,29 @@ class Interrupted(Exception):
 
 
 @dataclass(frozen=True)
+class KnownHole:
+    """One of the self-check's holes, as it is served in each of `layouts.ARRANGEMENTS`."""
+
+    holes: tuple[Hole, ...]
+    middle: str
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """What the self-check found."""
+
+    # What to serve, unless the user has set a layout.
+    arrangement: Arrangement
+    # Whether any arrangement works.
+    fills_in: bool
+    # Of so many holes it filled so many. In so many it wrote the middle, but may not have stopped.
+    holes: int
+    filled: int
+    written: int
+    filled_by_default: int
+
+
+@dataclass(frozen=True)
 class EngineOptions:
     model: str | None = None
     threads: int | None = None
@@ -30,6 +54,9 @@ class EngineOptions:
     idle_minutes: float = 30
     endpoint: str | None = None
     endpoint_model: str | None = None
+    # A local model that was never checked is checked on these: in idle time, or before it is ready.
+    known_holes: tuple[KnownHole, ...] = ()
+    check_at_once: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +80,8 @@ class ModelInfo:
     frame_tokens: int = 1 << 20
     # How much text can be read ahead of time and kept, to serve every cursor in it later.
     segment_tokens: int = 0
+    # None until the model's file has been checked, and for an endpoint.
+    self_check: SelfCheck | None = None
 
 
 @dataclass(frozen=True)

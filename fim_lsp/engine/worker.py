@@ -1,6 +1,7 @@
 """The engine's process: loads the model, then works on the most urgent request."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,7 @@ from fim_lsp.engine.machine import REBUILD
 from fim_lsp.errors import UserError
 
 # After a pause this long, the model may do work of its own.
-IDLE_SECONDS = 10
+IDLE_SECONDS = float(os.environ.get("FIM_LSP_MEASURE_AFTER") or 10)
 
 
 class Model(Protocol):
@@ -56,8 +57,12 @@ def work(model: Model, scheduler: Scheduler, host: Host) -> None:
 
     while True:
         if scheduler.stays_idle(IDLE_SECONDS):
+            announced = model.info
             with suppress(Interrupted):
                 model.idle(lambda: scheduler.busy)
+            if model.info != announced:
+                host.announce(model.info)
+                continue  # The model may have more to do.
         task = scheduler.take()
         host.watchdog.note_progress()
         if message := task.message:

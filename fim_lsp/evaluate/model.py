@@ -15,12 +15,15 @@ from fim_lsp.catalog.locate import Progress, locate
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.llama.context import Context, default_threads
 from fim_lsp.engine.llama.likelihood import Reader, log_likelihood
+from fim_lsp.engine.llama.model import MIN_CELLS, encoder_for
 from fim_lsp.engine.llama.sampling import ABREAST, Sampling, sample
+from fim_lsp.engine.selfcheck import SelfCheckFile
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.prompts import MAX_CHARS_PER_TOKEN, Style, count_chars, cut_around
 from fim_lsp.evaluate.runs import ModelRecord, Result
 from fim_lsp.prompt.encoder import Encoder, Prompt
+from fim_lsp.prompt.hole import Hole
 
 # This leaves room for the sentinels, BOS, and extra tokens where the prompt's parts meet.
 OVERHEAD_TOKENS = 16
@@ -58,8 +61,12 @@ class RawModel:
         progress: Progress,
         sampling: Sampling | None = None,
         needs_fim: bool = True,
+        serves: bool = False,
     ) -> None:
-        """`context` is the most tokens that a prompt and its answer may take together."""
+        """`context` is the most tokens that a prompt and its answer may take together.
+
+        Only a model that `serves` has room for the server's prompts, whose size is an estimate.
+        """
         if options.endpoint:
             raise UserError(
                 "This measure needs all of a model's logits, which an endpoint does not give. "
@@ -77,6 +84,9 @@ class RawModel:
             )
         answers = min(sampling.samples, ABREAST) * sampling.max_tokens if sampling else 0
         cells = self.context + answers + SPARE_CELLS
+        cells = max(2 * cells, MIN_CELLS) if serves else cells
+        self._server_encoder = encoder_for(weights, cells)
+        self.self_check = SelfCheckFile(path).read()
         self.reader = Reader(Context(weights, cells, OUTPUTS, threads), OUTPUTS)
         # The papers' prompts name neither repository nor file.
         family = replace(weights.family, repository=None, file=None)
@@ -92,16 +102,30 @@ class RawModel:
         return self._encoder.encode(style.hole(*kept)), kept != (prefix, suffix)
 
     def score(self, prefix: str, middle: str, suffix: str, style: Style) -> Score:
+        def prompt(heal: bool, answer: int) -> tuple[Prompt, bool]:
+            return self.prompt(prefix, suffix, replace(style, heal=style.heal and heal), answer)
+
+        return self._score(prompt, middle)
+
+    def score_served(self, hole: Hole, middle: str) -> Score:
+        def prompt(heal: bool, _: int) -> tuple[Prompt, bool]:
+            frame = replace(hole.frame, heal=heal)
+            return self._server_encoder.encode(Hole(frame, hole.tail)), False
+
+        return self._score(prompt, middle)
+
+    def _score(self, make: Callable[[bool, int], tuple[Prompt, bool]], middle: str) -> Score:
         """Scores only as much of the middle as fits in half of the context."""
         tokens = self._first(middle, self.context // 2)
         scored = middle[: count_chars(self._vocabulary, tokens)]
         if not scored:
             return Score(0.0, 0, 0, False)
-        prompt, cut = self.prompt(prefix, suffix, style, len(tokens))
-        answer = self._vocabulary.encode(prompt.pending.decode(errors="ignore") + scored)
-        if not self._vocabulary.decode(answer).startswith(prompt.pending):
-            # Healing backed up into a multi-byte character, whose rest cannot be tokenized.
-            return self.score(prefix, middle, suffix, replace(style, heal=False))
+        # Healing may back up into a multi-byte character, whose rest cannot be tokenized.
+        for heal in (True, False):
+            prompt, cut = make(heal, len(tokens))
+            answer = self._vocabulary.encode(prompt.pending.decode(errors="ignore") + scored)
+            if self._vocabulary.decode(answer).startswith(prompt.pending):
+                break
         loss = -log_likelihood(self.reader, prompt, answer, self._vocabulary)
         return Score(loss, len(scored), len(answer), cut or scored != middle)
 

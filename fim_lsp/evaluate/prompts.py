@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.window import find_anchor
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Layout
+from fim_lsp.prompt.layouts import Arrangement
 from fim_lsp.prompt.vocabulary import Vocabulary
 from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import UNKNOWN
@@ -30,6 +31,11 @@ class Style:
         anchored = settings.layout == "anchored"
         lines = settings.anchor_lines if anchored else None
         return cls(settings.layout, anchored if heal is None else heal, lines)
+
+    @classmethod
+    def healed(cls, arrangement: Arrangement) -> "Style":
+        anchored = arrangement.layout == "anchored"
+        return cls(arrangement.layout, True, arrangement.anchor_lines if anchored else None)
 
     def __str__(self) -> str:
         anchor = "" if self.anchor_lines is None else f" {self.anchor_lines}"

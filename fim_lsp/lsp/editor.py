@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import cattrs
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
@@ -39,7 +40,7 @@ class Editor:
 
     def _note_status(self, params: Any) -> None:
         if params.state == "ready":
-            self.info = ModelInfo(**params.model._asdict())
+            self.info = cattrs.structure(_plain(params.model), ModelInfo)
 
     async def suggest(
         self, document: Document, cursor: int, trigger: Trigger = Trigger.Automatic
@@ -103,6 +104,13 @@ class Editor:
         return reply
 
 
+def _plain(value: Any) -> Any:
+    """pygls turns the objects of a message that it does not know into named tuples."""
+    if hasattr(value, "_asdict"):
+        return {name: _plain(part) for name, part in value._asdict().items()}
+    return value
+
+
 @asynccontextmanager
 async def open_editor(settings: Settings, root: Path) -> AsyncIterator[Editor]:
     """Yields once the model is loaded."""
@@ -117,7 +125,7 @@ async def open_editor(settings: Settings, root: Path) -> AsyncIterator[Editor]:
             params = types.InitializeParams(
                 types.ClientCapabilities(),
                 root_uri=root.as_uri(),
-                initialization_options=settings.model_dump(),
+                initialization_options=settings.model_dump(exclude_unset=True),
             )
             await client.initialize_async(params)
             client.initialized(types.InitializedParams())

@@ -8,6 +8,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer
 from fim_lsp.lsp.reasons import ON, UNCERTAIN_CURSOR, Attempt, Reason, known
 from fim_lsp.lsp.session import Session
+from fim_lsp.suggest.check_report import complaint
 from fim_lsp.suggest.completion.sender import ShownPrompt
 from fim_lsp.workspace.rules import BUILT_IN, Rules
 
@@ -50,6 +51,12 @@ def explain_at(session: Session, uri: str, position: types.Position) -> dict[str
     return _account(known("deleting" if deleting else "not-asked"))
 
 
+def with_self_check(session: Session, account: dict[str, object]) -> dict[str, object]:
+    """What is wrong with the model bears on every answer, and plugins show only the message."""
+    note = session.model and complaint(session.settings, session.model)
+    return account | {"message": f"{account['message']} {note}"} if note else account
+
+
 def explain_next_edit(session: Session) -> dict[str, str]:
     reason, message = session.next_edits.explain()
     return {"reason": reason, "message": message}
@@ -82,7 +89,7 @@ def _obstacle(session: Session, uri: str, position: types.Position) -> Reason | 
         return status
     if session.status.failure:
         return "failed", session.status.failure
-    if session.is_loading:
+    if not session.model:
         return known("loading")
     return None if session.documents.buffers[uri].is_certain(position) else UNCERTAIN_CURSOR
 

@@ -109,6 +109,7 @@ def bind(server: Server, session: Session) -> None:
             account = explain.explain_at(session, *read_place(params))
         else:
             account = explain.explain_last(session)
+        account = explain.with_self_check(session, account)
         return account | {"nextEdit": explain.explain_next_edit(session)}
 
     @server.feature("fim/lastPrompt")

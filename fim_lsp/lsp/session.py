@@ -4,14 +4,17 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from fim_lsp.context.known_holes import known_holes
 from fim_lsp.context.project import Project
 from fim_lsp.engine.client.process import EngineProcess
+from fim_lsp.engine.interface import ModelInfo
 from fim_lsp.engine.ipc.tracebacks import frames
 from fim_lsp.errors import UserError
 from fim_lsp.lsp.buffer import Buffer, path_of
@@ -21,7 +24,7 @@ from fim_lsp.lsp.habits import Habits
 from fim_lsp.lsp.next_edits import NextEdits
 from fim_lsp.lsp.reasons import UNCERTAIN_CURSOR, Attempt, internal_error, known
 from fim_lsp.lsp.recorder import StatsRecorder
-from fim_lsp.lsp.status import Status
+from fim_lsp.lsp.self_check import CheckedStatus
 from fim_lsp.settings import Settings
 from fim_lsp.state import state_folder
 from fim_lsp.stats import EditEvent
@@ -46,7 +49,7 @@ class Session:
         self.next_edits = NextEdits(
             self.documents, self.project, self._record_edit, self._is_completing
         )
-        self.status = Status(server)
+        self.status = CheckedStatus(server, lambda: self.settings)
         self.settings = Settings()
         self.suggester: Suggester | None = None
         # The last request of all, and the last in each open document.
@@ -63,8 +66,9 @@ class Session:
         self._lock = asyncio.Lock()
 
     @property
-    def is_loading(self) -> bool:
-        return not (self._engine and self._engine.info)
+    def model(self) -> ModelInfo | None:
+        """None until it is loaded."""
+        return self._engine.info if self._engine else None
 
     def initialize(self, params: types.InitializeParams) -> None:
         self.configuration.initialize(params.initialization_options)
@@ -85,7 +89,9 @@ class Session:
         settings, problems = self.configuration.resolve()
         for problem in problems:
             self.status.show_once(problem)
-        if self.suggester and settings == self.settings:
+        # Setting `layout` to its default is a change too, since that overrules the self-check.
+        same = settings == self.settings and settings.pinned == self.settings.pinned
+        if self.suggester and same:
             return self.suggester
         if self.suggester:
             self.suggester.rest()
@@ -94,7 +100,8 @@ class Session:
             self.announce_settings()
         if not self._engine or settings.engine != self.settings.engine:
             self.stop()
-            self._engine = EngineProcess(settings.engine, self.status, shared=True)
+            options = replace(settings.engine, known_holes=known_holes())
+            self._engine = EngineProcess(options, self.status, shared=True)
             self._earlier_suggester = None  # Only its own engine could spell its prompt.
         self.settings = settings
         self.suggester = Suggester(
@@ -154,8 +161,7 @@ class Session:
             self.next_edits.changed(old, new)
 
     def _record_edit(self, event: EditEvent) -> None:
-        info = self._engine and self._engine.info
-        self.stats.next_edit(info.name if info else "no model", event)
+        self.stats.next_edit(self.model.name if self.model else "no model", event)
 
     def _report_lost(self, uri: str) -> None:
         if self.suggester:
@@ -210,7 +216,7 @@ class Session:
             attempt.reason = known("superseded")
             raise
         attempt.usage, attempt.milliseconds = outcome.usage, 1000 * (time.perf_counter() - start)
-        if self._engine and (info := self._engine.info):
+        if info := self.model:
             self.stats.answered(info.name, snapshot.document, outcome, attempt.milliseconds)
         return [item(buffer, edit) for edit in outcome.edits]
 

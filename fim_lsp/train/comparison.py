@@ -11,9 +11,9 @@ import numpy as np
 
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.llama.sampling import Sampling
+from fim_lsp.estimates import Ratio
 from fim_lsp.evaluate.model import RawModel, Score
 from fim_lsp.evaluate.prompts import Style
-from fim_lsp.evaluate.stats import Ratio
 from fim_lsp.train.split import HeldOutHole
 
 # These match the server's layout, and its first prompt window on a CPU.

@@ -18,7 +18,7 @@ from tests.tiny_models import byte_model
 def test_doctor_passes_a_good_set_up_and_gives_the_cure_for_a_bad_one(starter, tmp_path):
     good = run("doctor", "--model", starter.stem, "--json")
     levels = {finding["subject"]: finding["level"] for finding in json.loads(good.stdout)}
-    assert (good.returncode, levels["model"]) == (0, "ok")
+    assert (good.returncode, levels["model"], levels["layout"]) == (0, "ok", "ok")
     assert {"build", "CPU", "GPU", "speed"} <= set(levels)
     assert "starter-2 gets" in json.loads(good.stdout)[-1]["message"]
     (tmp_path / "nvidia-smi").touch(0o755)
@@ -51,3 +51,4 @@ def test_doctor_and_bench_judge_the_chosen_model(tmp_path, monkeypatch):
         assert verdict.startswith("On this machine, mine gets")
         assert "- Take context_tokens out" in verdict
     assert "See above for: settings" in printed[1]
+    assert "it cannot fill in the middle" in printed[1].rpartition("\n\n")[2]

@@ -18,7 +18,7 @@ def test_the_model_works_for_itself_in_a_pause_until_a_task_comes(monkeypatch):
         raise Interrupted
 
     monkeypatch.setattr(worker, "IDLE_SECONDS", 0)
-    model = SimpleNamespace(idle=idle, release=Mock(side_effect=SystemExit))
+    model = SimpleNamespace(info=None, idle=idle, release=Mock(side_effect=SystemExit))
     with pytest.raises(SystemExit):
         worker.work(model, scheduler, Mock())
     assert polls == [False, True]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from fim_lsp.evaluate.runs import read_header
 from tests.released.conftest import COMMANDS, assert_keeps, fim_lsp, read_json
 from tests.tools import needs_program
 
@@ -48,10 +49,13 @@ def test_a_larger_sample_goes_on_in_the_same_files(kind, monkeypatch):
     paths = [move_to_this_machine(path) for path in list(folder.glob("*.jsonl"))]
     before = [path.read_bytes() for path in paths]
     fim_lsp(f"{command} --sample 3 --runs {folder}")
-    assert set(folder.glob("*.jsonl")) == set(paths)
+    # `layouts` now also measures the server's prompt, in runs of its own.
+    new = set(folder.glob("*.jsonl")) - set(paths)
+    assert len(new) == (len(paths) if kind == "layouts" else 0)
+    assert all(read_header(path).settings["served"] for path in new)
     for path, old in zip(paths, before, strict=True):
         assert path.read_bytes().startswith(old)
         goal, _one_result = path.read_bytes().removeprefix(old).splitlines()
         assert json.loads(goal) == {"goal": 3}
     runs = json.loads(fim_lsp(f"eval report {folder} --json"))["runs"]
-    assert [run["rows"] for run in runs] == [3] * len(paths)
+    assert [run["rows"] for run in runs] == [3] * (len(paths) + len(new))

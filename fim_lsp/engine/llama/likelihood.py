@@ -1,7 +1,7 @@
 """How likely the model finds given tokens, reading only what its cache lacks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from fim_lsp.prompt.vocabulary import Vocabulary
 
 
 class Reader:
-    """Owns sequence 0 of a context."""
+    """Owns one sequence of a context. With `abort`, its batches are background work."""
 
-    def __init__(self, context: Context, max_outputs: int) -> None:
+    def __init__(
+        self,
+        context: Context,
+        max_outputs: int,
+        sequence: int = 0,
+        abort: Callable[[], bool] | None = None,
+    ) -> None:
         self.context = context
-        self._max_outputs = max_outputs
+        self._max_outputs, self._sequence, self._abort = max_outputs, sequence, abort
         self._held: list[int] = []
         # Tokens that went through the model, and those that the cache spared it.
         self.evaluated = 0
@@ -31,18 +37,19 @@ class Reader:
     def read(self, tokens: Sequence[int], outputs: int) -> Iterator[Logits]:
         """The logits after each of the last `outputs` tokens, a batch at a time."""
         tokens, silent = list(tokens), len(tokens) - outputs
-        del self._held[self.context.cut(0, min(common_start(self._held, tokens), silent)) :]
+        keep = min(common_start(self._held, tokens), silent)
+        del self._held[self.context.cut(self._sequence, keep) :]
         while (start := len(self._held)) < len(tokens):
             end = min(start + self.context.batch_tokens, max(start, silent) + self._max_outputs)
             batch = tokens[start:end]
             wanted = min(max(start + len(batch) - silent, 0), len(batch))
-            logits = self.evaluate([Run(0, start, batch, wanted)])
+            logits = self.evaluate([Run(self._sequence, start, batch, wanted)])
             self._held += batch
             yield from logits
 
     def evaluate(self, runs: Sequence[Run]) -> list[Logits]:
         self.evaluated += sum(len(run.tokens) for run in runs)
-        return self.context.evaluate(runs)
+        return self.context.evaluate(runs, self._abort)
 
 
 def log_softmax(logits: Logits, token: int, among: list[int] | None = None) -> float:
@@ -70,6 +77,14 @@ def log_likelihood(
             pending = pending[len(vocabulary.pieces[token]) :]
         total += log_softmax(logits, token, allowed)
     return total
+
+
+def log_chance_of_end(reader: Reader, tokens: Sequence[int], vocabulary: Vocabulary) -> float:
+    """That any control token comes next, since each of them ends an answer."""
+    (logits,) = reader.read(tokens, 1)
+    ends = list(vocabulary.control_ids)
+    best = max(ends, key=logits.__getitem__)
+    return log_softmax(logits, best) - log_softmax(logits, best, ends)
 
 
 def score(text: str, pending: bytes, model: NextTokenModel, vocabulary: Vocabulary) -> Candidate:

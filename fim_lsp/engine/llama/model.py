@@ -27,12 +27,14 @@ from fim_lsp.engine.interface import (
     Score,
     Usage,
 )
+from fim_lsp.engine.llama.checker import Checker
 from fim_lsp.engine.llama.context import Context, default_threads
 from fim_lsp.engine.llama.likelihood import score
 from fim_lsp.engine.llama.parking import Parking
 from fim_lsp.engine.llama.scorer import SEQUENCES, SPARE_CELLS, Scorer
 from fim_lsp.engine.llama.tuning import FEW_SIZES, TuningFile, measure, time_batches
 from fim_lsp.engine.notices import instruct_notice, recurrent_notice
+from fim_lsp.engine.selfcheck import SelfCheckFile
 from fim_lsp.engine.weights import Weights
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.encoder import Encoder
@@ -59,7 +61,7 @@ class LocalModel:
         self.context = Context(
             weights, options.cache_tokens or MIN_CELLS, SEQUENCES, threads, flash
         )
-        self._allow(options.cache_tokens or MAX_CELLS)
+        self.encoder = encoder_for(weights, options.cache_tokens or MAX_CELLS)
         # What a small batch costs differs from one CPU to another, and decides whether drafts pay.
         self.batch_ms = tuning.batch_ms if tuning else time_batches(self.context, FEW_SIZES)
         many = max(self.batch_ms)
@@ -79,15 +81,24 @@ class LocalModel:
             model_notice=notice,
             frame_tokens=self.encoder.frame_room,
             segment_tokens=0 if rereads else parking.capacity(),
+            self_check=SelfCheckFile(path).read(),
         )
         self.scorer = Scorer(self.context, parking, self.info)
+        self._has_holes = bool(holes := options.known_holes)
+        self._checker = Checker(path, holes, self.context, self.scorer, self.vocabulary)
+        if options.check_at_once and not self.info.self_check:
+            progress("Checking the model", 0.0)
+            self.info = replace(self.info, self_check=self._checker.run(self.encoder, bool))
 
     def release(self, client: int) -> None:
         self.scorer.slot.release(client)
 
     def idle(self, interrupted: Callable[[], bool]) -> None:
-        """Measures the machine for later starts. Only an interruption makes it try again."""
-        if self._needs_tuning:
+        """Checks the model, or else measures the machine. It goes on after an interruption."""
+        if self._has_holes and not self.info.self_check:
+            found = self._checker.run_alone(self.encoder, interrupted)
+            self.info = replace(self.info, self_check=found)
+        elif self._needs_tuning:
             with suppress(UserError):  # There may be no memory for further contexts.
                 if tuning := measure(self._weights, self.info.threads, interrupted):
                     self._tuning_file.write(tuning)
@@ -119,18 +130,12 @@ class LocalModel:
         usage.engine_ms = 1000 * (time.perf_counter() - start)
         return Answer(tuple(found), usage)
 
-    def _allow(self, cells: int) -> None:
-        """Limits prompts to what the model was trained on, and to a cache of this size."""
-        weights, trained = self._weights, self._weights.trained_tokens
-        limit = min(max(trained - MAX_ANSWER_TOKENS, trained // 2), int(cells * PROMPT_SHARE))
-        self.encoder = Encoder(weights.vocabulary, weights.family, limit)
-
     def _grow(self, prompt_tokens: int) -> None:
         self.scorer.slot.empty()
         try:
             self.context.resize(math.ceil(prompt_tokens / PROMPT_SHARE / MIN_CELLS) * MIN_CELLS)
         except UserError:  # There is no memory for it, so prompts are cut to fit.
-            self._allow(self.context.cells)
+            self.encoder = encoder_for(self._weights, self.context.cells)
 
     def _drafter(self, request: Complete) -> Drafter | None:
         if self.context.recurrent:  # It could not take a wrong draft back.
@@ -138,6 +143,13 @@ class LocalModel:
         sources = request.hole.frame.suffix + request.drafts + request.hole.frame.head
         typed, deadline_ms = request.hole.tail, request.deadline_ms
         return Drafter(self.vocabulary, sources, typed, self.batch_ms, deadline_ms)
+
+
+def encoder_for(weights: Weights, cells: int) -> Encoder:
+    """It limits prompts to what the model was trained on, and to a cache of this size."""
+    trained = weights.trained_tokens
+    limit = min(max(trained - MAX_ANSWER_TOKENS, trained // 2), int(cells * PROMPT_SHARE))
+    return Encoder(weights.vocabulary, weights.family, limit)
 
 
 def _notice(path: Path, weights: Weights) -> str:

@@ -55,10 +55,13 @@ class Scorer:
         # The frame is hashed once, since a request looks up every token of its answer so far.
         self._key = (hash(tuple(prompt.tokens[: prompt.fixed])), *prompt.tokens[prompt.fixed :])
         self._usage = Usage(prompt_tokens=len(prompt.tokens))
+        self.drop_branches()
+        return self._usage
+
+    def drop_branches(self) -> None:
         for sequence in self._branches.values():
             self._context.cut(sequence, 0)
         self._branches = {}
-        return self._usage
 
     def warm(self) -> None:
         self.after(())

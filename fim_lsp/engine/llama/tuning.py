@@ -3,8 +3,6 @@
 The measurement runs once, while the engine is idle, and later starts use it.
 """
 
-import hashlib
-import logging
 import platform
 import time
 from collections.abc import Callable
@@ -12,13 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import llama_cpp.llama_cpp as llama
-from cattrs import BaseValidationError
-from cattrs.preconf.json import make_converter
-from platformdirs import user_cache_path
 
 from fim_lsp.engine.decode.drafts import MAX_DRAFT_TOKENS
 from fim_lsp.engine.llama.context import MAX_OUTPUTS, Context, Run
 from fim_lsp.engine.llama.threads import LoadMeter
+from fim_lsp.engine.measurements import MeasurementFile
 from fim_lsp.engine.weights import Weights
 
 VERSION = 1
@@ -36,9 +32,6 @@ SAMPLE_TOKENS = 16
 # Timings count only if other programs left each thread this share of a CPU.
 QUIET_SHARE = 0.85
 
-log = logging.getLogger("fim_lsp")
-_json = make_converter()
-
 
 @dataclass(frozen=True)
 class Tuning:
@@ -47,31 +40,20 @@ class Tuning:
     batch_ms: dict[int, float]
 
 
-class TuningFile:
+class TuningFile(MeasurementFile[Tuning]):
     """The measurement of one model, with this number of threads and this build, on this machine."""
 
     def __init__(self, model: Path, threads: int) -> None:
-        stat, build = model.stat(), llama.llama_print_system_info()
-        facts = (model.resolve(), stat.st_size, stat.st_mtime_ns, threads, build, platform.node())
-        name = hashlib.sha256(repr((*facts, llama.llama_version())).encode()).hexdigest()[:16]
-        self.path = user_cache_path("fim-lsp", appauthor=False) / f"tuning-{VERSION}/{name}.json"
+        build, version = llama.llama_print_system_info(), llama.llama_version()
+        super().__init__(Tuning, VERSION, model, threads, build, platform.node(), version)
 
     def read(self) -> Tuning | None:
         """None if there is no sound and recent measurement."""
-        try:
-            age = time.time() - self.path.stat().st_mtime
-            tuning = _json.loads(self.path.read_bytes(), Tuning)
-        except (OSError, ValueError, BaseValidationError):
+        if not (tuning := super().read()):
             return None
         sound = all(ms > 0 for ms in (tuning.batch_ms.get(1, 0), *tuning.batch_ms.values()))
+        age = time.time() - self.path.stat().st_mtime
         return tuning if sound and age < FRESH_SECONDS else None
-
-    def write(self, tuning: Tuning) -> None:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(_json.dumps(tuning))  # A torn file reads as no measurement.
-        except OSError as error:
-            log.warning("Cannot keep measurements in %s: %s.", self.path.parent, error.strerror)
 
 
 def time_batches(

@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 from statistics import fmean
 
+from fim_lsp.estimates import pass_at_k
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
 from fim_lsp.evaluate.benchmarks.solvers import Solution, Solver
 from fim_lsp.evaluate.datasets.humaneval import Problem
 from fim_lsp.evaluate.datasets.rows import Data
 from fim_lsp.evaluate.model import Middle
 from fim_lsp.evaluate.runs import Plan, Result
-from fim_lsp.evaluate.stats import pass_at_k
 
 KS = (1, 5, 10, 100)
 

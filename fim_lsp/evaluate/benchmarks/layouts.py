@@ -1,41 +1,74 @@
 """Scores every layout on the same holes, to find the one that suits a model."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from fim_lsp.catalog.locate import Progress
+from fim_lsp.context.cursor import CursorContext
+from fim_lsp.context.served import local_context, served_hole
 from fim_lsp.errors import UserError
-from fim_lsp.evaluate.benchmarks.real_fim import score
+from fim_lsp.evaluate.benchmarks.real_fim import bare_job, measure
 from fim_lsp.evaluate.datasets.build import build
-from fim_lsp.evaluate.datasets.real_fim import FILES, load
-from fim_lsp.evaluate.model import RawModel
+from fim_lsp.evaluate.datasets.real_fim import FILES, Example, load
+from fim_lsp.evaluate.model import RawModel, Score
 from fim_lsp.evaluate.prompts import Style
-from fim_lsp.evaluate.runs import Plan
+from fim_lsp.evaluate.runs import Job, Plan
+from fim_lsp.prompt.layouts import ARRANGEMENTS, Arrangement
 from fim_lsp.settings import Settings
+from fim_lsp.syntax.excerpts import Excerpts
+from fim_lsp.syntax.languages import find_language
+from fim_lsp.workspace.documents import Document, Snapshot
 
 # The holes of a repository are drawn from this many of its latest commits.
 RECENT_COMMITS = 300
-# In this order each prompt shares most with the one before. All are healed, as in the server.
-STYLES = (
-    Style("psm", True),
-    *(Style("anchored", True, lines) for lines in (0, 1, 2, 4)),
-    Style("spm-2", True),
-    Style("spm-1", True),
-)
 
 
-def run(
-    sources: Sequence[Path], settings: Settings, context: int, plan: Plan
-) -> tuple[dict[Style, Path], Style]:
-    """Sources are git repositories or examples. Returns each style's run, and the style in use."""
-    model, current = RawModel(settings.engine, context, plan.progress), Style.of(settings, True)
-    styles = list(dict.fromkeys([*(one for one in STYLES if _supports(model, one)), current]))
+class Runs(NamedTuple):
+    # With the server's prompt, and with only the text around the hole, as in the papers.
+    served: dict[Arrangement, Path]
+    bare: dict[Arrangement, Path]
+    current: Arrangement
+
+
+def run(sources: Sequence[Path], settings: Settings, context: int, plan: Plan) -> Runs:
+    """Sources are git repositories or examples."""
+    model = RawModel(settings.engine, context, plan.progress, serves=True)
+    current = settings.as_served(model.self_check).arrangement
+    # Outside the anchored layout the anchor hardly matters, so the one in use stands for all.
+    known = {Style.healed(one): one for one in ARRANGEMENTS if _supports(model, Style.healed(one))}
+    tried = known | {Style.healed(current): current}
+    jobs = [_served_job(model, one, plan.seed) for one in tried.values()]
+    jobs += (bare_job(model, style, plan.seed) for style in tried)
     with TemporaryDirectory() as temp:
         sets = [_examples(one, Path(temp, str(i)), plan.progress) for i, one in enumerate(sources)]
         examples = load(sets, None, " + ".join(one.resolve().name for one in sources))
-        paths = score(examples, model, styles, plan, typing=True)
-    return dict(zip(styles, paths, strict=True)), current
+        paths = plan.run("real-fim", examples, model.record, *jobs)
+    halves = paths[: len(tried)], paths[len(tried) :]
+    served, bare = (dict(zip(tried.values(), half, strict=True)) for half in halves)
+    return Runs(served, bare, current)
+
+
+def _served_job(model: RawModel, arrangement: Arrangement, seed: int) -> Job[Example]:
+    def score(example: Example) -> Score:
+        prefix, middle, suffix = example.while_typing(seed)
+        context = _context_at(example.path or "", prefix, suffix)
+        return model.score_served(served_hole(context, arrangement, model.context), middle)
+
+    label = f"{replace(Style.healed(arrangement), heal=False)}, served"
+    settings = asdict(arrangement) | {"context": model.context, "typing": True, "served": True}
+    return label, settings, partial(measure, model, score)
+
+
+@lru_cache(maxsize=1)  # Every arrangement takes an example before any takes the next.
+def _context_at(name: str, prefix: str, suffix: str) -> CursorContext:
+    language, text = find_language("", name), prefix + suffix
+    document = Document(name, language, text, path=Path(name) if name else None)
+    excerpt = Excerpts().at(name, language, text, len(prefix))
+    return local_context(Snapshot(document, len(prefix)), excerpt)
 
 
 def _supports(model: RawModel, style: Style) -> bool:

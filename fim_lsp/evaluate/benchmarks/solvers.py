@@ -103,8 +103,9 @@ def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Solver]:
                 record = ModelRecord(name=name, sha256="", threads=0, gpu=False)
             else:
                 record = describe(locate(settings.model, watcher.loading), info.threads, info.gpu)
-            label = f"editor, {Style.of(settings, heal=False)}"
-            values = settings.model_dump(exclude={"model", "next_edit"})
+            served = settings.as_served(info.self_check)
+            label = f"editor, {Style.of(served, heal=False)}"
+            values = served.model_dump(exclude={"model", "next_edit"})
             if settings.context_tokens is None:
                 del values["context_tokens"]  # Runs from before this setting must still resume.
             yield Solver(lambda _, problem: loop.run(ask(problem)), record, label, values)

@@ -7,9 +7,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fim_lsp.estimates import Estimate
 from fim_lsp.evaluate.report.summary import Summary
 from fim_lsp.evaluate.report.tables import Section, printable
-from fim_lsp.evaluate.stats import Estimate
 
 # The colour-blind can tell Okabe and Ito's colours apart. When they run out, the marker changes.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")

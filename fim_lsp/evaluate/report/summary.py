@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from fim_lsp.estimates import Estimate, Ratio
 from fim_lsp.evaluate.datasets.rows import choose
 from fim_lsp.evaluate.runs import Goal, Header, Result, read_header, read_lines
-from fim_lsp.evaluate.stats import Estimate, Ratio
 
 
 @dataclass

@@ -8,8 +8,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from fim_lsp.errors import UserError
+from fim_lsp.estimates import MIN_GROUPS, Estimate
 from fim_lsp.evaluate.report.summary import Summary, summarize
-from fim_lsp.evaluate.stats import MIN_GROUPS, Estimate
 
 TITLES = {
     "humaneval": "HumanEval-Infilling",

@@ -31,4 +31,5 @@ def pace_of(settings: Settings, info: ModelInfo) -> Pace:
     unread = max(TYPED_TOKENS, int(READING * latency / info.prompt_token_ms))
     growth = (*(latency * step for step in GROWTH_STEPS), None)
     # In PSM each key has the suffix read again, so reading ahead would never catch up.
-    return Pace(first, latency, None if settings.layout == "psm" else unread, growth)
+    warm = settings.as_served(info.self_check).arrangement.keeps_cache_warm
+    return Pace(first, latency, unread if warm else None, growth)

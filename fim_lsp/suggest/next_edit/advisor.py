@@ -138,7 +138,8 @@ class Advisor:
 
     async def _ask(self, engine: Engine, sources: Sources, candidate: Candidate) -> Opinion:
         project, mask = self._project, bool(self._project.gate.settings.endpoint)
-        given = candidate, sources.access, project.index, sources.history, mask
+        layout = project.gate.settings.as_served((await engine.ready()).self_check).layout
+        given = candidate, sources.access, project.index, sources.history, mask, layout
         if not (prompt := await _off_loop(partial(request_about, *given))):
             return Opinion()
         request, origins = prompt

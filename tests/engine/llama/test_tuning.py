@@ -16,7 +16,7 @@ from tests.tiny_models import byte_model, load
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setenv("FIM_LSP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(LoadMeter, "take_free_cpus", lambda _: 1.0)
     return byte_model(tmp_path / "tiny.gguf")
 

@@ -1,14 +1,21 @@
 import json
 import math
+import re
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
+from fim_lsp.context.sizes import FIRST_LATENCIES
+from fim_lsp.engine.interface import Caller, Render
 from fim_lsp.evaluate.datasets.real_fim import Example
 from fim_lsp.evaluate.prompts import Style
+from fim_lsp.prompt.families import FAMILIES
 from tests.evaluate.conftest import figures, invoke, write_rows
+from tests.suggest.scripted import Scripted, ask, snapshot
+from tests.tiny_models import byte_model, load
 
 ADD = {"prompt": "def one():\n", "canonical_solution": "    return 1\n", "suffix": "\none()\n"}
 EDIT = {"prompt": "let a;\n", "to_remove": "a = 1;\n", "canonical_solution": "a = 2;\n"}
@@ -74,9 +81,33 @@ def test_layouts_are_compared_on_a_repository(tmp_path, starter, repository):
     for count in range(1, 7):
         repository.commit({"a.py": "".join(f"total += {c}\n" for c in "abcdef"[:count])})
     command = ("layouts", repository.path, "--model", starter, "--runs", tmp_path / "runs")
-    runs = {run["label"]: run for run in figures(*command)["runs"]}
+    found = figures(*command)
+    runs = {run["label"]: run for run in found["runs"]}
     own, psm = runs["anchored 2, healed"], runs["psm, healed"]
     assert len(runs) == 7 and {run["rows"] for run in runs.values()} == {5}
     assert psm["ratio"]["value"] == pytest.approx(psm["perplexity"] / own["perplexity"])
     assert psm["ratio"]["value"] > 1  # The starter is bad at it.
-    assert "spm-1, healed" in invoke(*command)
+    assert [run["rows"] for run in found["served"]] == [5] * 7
+    assert {"spm-1, healed", "spm-1, served"} <= set(re.split(r"\n|  +", invoke(*command)))
+
+
+def test_layouts_measures_the_prompt_that_is_served(tmp_path, monkeypatch):
+    def log_likelihood(reader, prompt, answer, vocabulary):
+        prompts.append((vocabulary.decode(prompt.tokens) + prompt.pending).decode())
+        return -1.0
+
+    # This family names the file, which the papers' prompts do not.
+    family = replace(FAMILIES[0], repository="<unk>", file="</s>")
+    monkeypatch.setattr("fim_lsp.engine.weights.find_family", lambda *_: family)
+    monkeypatch.setattr("fim_lsp.evaluate.model.log_likelihood", log_likelihood)
+    path, prompts = byte_model(tmp_path / "tiny.gguf"), []
+    far = "".join(f"def f{i}():\n    return {i}\n\n\n" for i in range(99))
+    row = {"path": "src/a.py", "prompt": far, "canonical_solution": "x\n", "suffix": "y = 1\n"}
+    figures("layouts", write_rows(tmp_path / "a.jsonl", [row]), "--model", path, "--runs", tmp_path)
+
+    engine = Scripted("x")
+    engine.info = replace(engine.info, prompt_token_ms=FIRST_LATENCIES * 150 / 384)
+    ask(engine, snapshot(f"{far}▮\ny = 1\n", tmp_path / "a.py"))
+    served = load(path).run(Render(engine.tasks[0].hole), Caller()).prompt
+    assert "</s>a.py\n<|fim_prefix|>def" in served
+    assert served in prompts

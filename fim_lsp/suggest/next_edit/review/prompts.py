@@ -6,7 +6,7 @@ from fim_lsp.context.cursor import CursorContext
 from fim_lsp.context.providers.last_edits import last_edits
 from fim_lsp.context.search import Search
 from fim_lsp.engine.interface import Request
-from fim_lsp.prompt.hole import Budget, Frame, Hole
+from fim_lsp.prompt.hole import Budget, Frame, Hole, Layout
 from fim_lsp.suggest.next_edit.candidate import Candidate
 from fim_lsp.suggest.next_edit.review.opinions import question, request_for
 from fim_lsp.suggest.next_edit.tokens import line_start
@@ -31,6 +31,7 @@ def request_about(
     index: SymbolIndex,
     history: tuple[Change, ...],
     mask: bool,
+    layout: Layout,
 ) -> tuple[Request, set[Origin]] | None:
     """The request, and where its texts come from. None if the edit itself touches a secret."""
     document, edit = candidate.document, candidate.edit
@@ -51,6 +52,7 @@ def request_about(
         prefix[max(0, anchor - NEAR_CHARS) : anchor],
         suffix[:NEAR_CHARS],
         BUDGET,
+        layout,
         path=document.path.name if document.path else "",
         passages=tuple(passage for passage, _ in found),
         comment=(*document.language.comments, "#")[0].strip(),

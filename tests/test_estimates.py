@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from fim_lsp.estimates import Ratio, pass_at_k
 from fim_lsp.evaluate.datasets.rows import choose
-from fim_lsp.evaluate.stats import Ratio, pass_at_k
 
 
 @pytest.mark.parametrize(("samples", "passed", "k"), [(5, 2, 1), (6, 1, 3), (7, 0, 4), (6, 4, 3)])
