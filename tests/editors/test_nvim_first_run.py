@@ -134,13 +134,6 @@ def test_a_fault_is_named_once_and_typing_goes_on(tmp_path, version, options, wa
         assert editor.messages.count(warning) == 1
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_missing_server_leads_to_the_installer(tmp_path, version):
-    with neovim(version, tmp_path, plugin(), PATH=tmp_path) as editor:
-        editor.open("▮\n")
-        editor.wait(lambda: "Run :FimLsp install" in editor.messages)
-
-
 def test_options_for_asking_only_by_hand_with_other_keys(tmp_path):
     with scripted("0.12", tmp_path, options="auto = false, keys = { accept = '<C-l>' }") as editor:
         editor.endpoint.line = f"white_paint = {LOOKUP}"

@@ -1,6 +1,7 @@
 -- The subcommands of :FimLsp.
 local explain = require("fim-lsp.explain")
-local inform = require("fim-lsp.notify").inform
+local models = require("fim-lsp.models")
+local notify = require("fim-lsp.notify")
 local program = require("fim-lsp.program")
 local server = require("fim-lsp.server")
 local status = require("fim-lsp.status")
@@ -8,12 +9,18 @@ local suggestion = require("fim-lsp.suggestion")
 
 local M = {}
 
+local NOT_USED = "Installed, but the cmd option or the fim-lsp on your PATH comes first."
+
+--- Runs a command in a terminal window, where its progress and errors can be read.
 local function run(...)
   local command, problem = program.command(...)
   if not command then
-    return inform(problem)
+    return notify.inform(problem)
   end
-  program.run(command)
+  vim.cmd("botright 15new")
+  local start = vim.fn.has("nvim-0.11") == 1 and vim.fn.jobstart or vim.fn.termopen
+  start(command, { term = true })
+  vim.cmd("normal! G")
 end
 
 M.why, M.status, M.prompt, M.log = explain.why, explain.status, explain.prompt, explain.log
@@ -21,31 +28,61 @@ M.why, M.status, M.prompt, M.log = explain.why, explain.status, explain.prompt, 
 function M.toggle()
   status.set_paused(not status.paused)
   suggestion.refresh()
-  inform(status.paused and "Paused until you run :FimLsp toggle again." or "Resumed.")
+  notify.inform(status.paused and "Paused until you run :FimLsp toggle again." or "Resumed.")
 end
 
 function M.restart()
   server.restart(true)
 end
 
+--- Goes on to the model: the one that is named, or else the picker if there is none yet.
+local function install(model)
+  require("fim-lsp.installer").run(function(terminal, outcome)
+    if outcome or not server.client() then
+      server.restart(false)
+    end
+    if not outcome then
+      return
+    end
+    local function finish(message)
+      terminal.close()
+      notify.tell(program.is_own() and message or NOT_USED)
+    end
+    local function chosen()
+      finish("The server is installed. It gets the model once a file is open.")
+    end
+    -- The window stays meanwhile, so that no server starts and complains that it has no model.
+    if model then
+      return models.use(model, chosen)
+    end
+    models.check_missing(function(missing)
+      -- A picker would take the keys of a user who has gone back to work.
+      if missing and terminal.has_focus() then
+        return models.pick(chosen)
+      end
+      finish(outcome)
+    end)
+  end)
+end
+
+function M.install()
+  install()
+end
+
 function M.model(name)
-  local models = require("fim-lsp.models")
-  if name then
+  if program.is_own() and not program.command() then
+    install(name)
+  elseif name then
     models.use(name)
   else
     models.pick()
   end
 end
 
-function M.install()
-  program.install(function()
-    inform("The server is installed.")
-    server.restart(false)
-  end)
-end
+M.cancel = require("fim-lsp.download").cancel
 
 function M.doctor()
-  local model = require("fim-lsp.models").override()
+  local model = models.override()
   run("doctor", unpack(model and { "--model", model } or {}))
 end
 

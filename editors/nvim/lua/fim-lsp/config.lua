@@ -23,6 +23,7 @@ local TYPES = {
   settings = "table",
   keys = "table",
   cmd = "table",
+  releases = "string",
 }
 
 M.options = vim.deepcopy(DEFAULTS)

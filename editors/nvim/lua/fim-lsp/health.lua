@@ -11,7 +11,10 @@ function M.check()
   if not command then
     return vim.health.error(problem)
   end
-  vim.health.ok("The program is " .. vim.fn.exepath(command[1]))
+  vim.health.ok("The program is " .. command[1])
+  if require("fim-lsp.installer").is_outdated() then
+    vim.health.warn("The plugin came with a new server.", "Run :FimLsp install")
+  end
   vim.health[REPORT[status.server.state]](require("fim-lsp.explain").server())
   if status.paused then
     vim.health.warn("Suggestions are paused.", "Run :FimLsp toggle")

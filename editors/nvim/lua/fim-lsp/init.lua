@@ -112,7 +112,7 @@ local function define_command()
     desc = "Control fim-lsp",
     complete = function(start, line)
       local of_model = line:find("%smodel%s")
-      if of_model and start:find("^[./~]") then
+      if of_model and (start:find("^[./~]") or start:find("^%a:")) then
         return vim.fn.getcompletion(start, "file")
       end
       return vim.tbl_filter(function(name)

@@ -30,7 +30,9 @@ local function run(arguments, on_success, on_failure)
     end
     on_success(result.stdout)
   end
-  vim.system(command, { text = true }, vim.schedule_wrap(ended))
+  -- Otherwise Python writes to a pipe in the ANSI code page of Windows.
+  local options = { text = true, env = { PYTHONIOENCODING = "utf-8" } }
+  vim.system(command, options, vim.schedule_wrap(ended))
 end
 
 local function decode(json)
@@ -84,11 +86,14 @@ local function is_set_in_setup()
   return name ~= nil
 end
 
-function M.use(name)
+function M.use(name, on_done)
   if not is_set_in_setup() then
     run({ "use", "--", name }, function(report)
-      notify.inform(report)
       follow_shared_choice()
+      if on_done then
+        return on_done()
+      end
+      notify.inform(report)
     end)
   end
 end
@@ -107,7 +112,7 @@ local function describe(model, catalogue)
   )
 end
 
-local function show_picker(catalogue)
+local function show_picker(catalogue, on_done)
   local choices = {}
   for _, model in ipairs(catalogue.models) do
     table.insert(choices, model.name == catalogue.recommended and 1 or #choices + 1, model)
@@ -123,17 +128,33 @@ local function show_picker(catalogue)
     end,
   }, function(model)
     if model and model.name then
-      M.use(model.name)
+      return M.use(model.name, on_done)
     elseif model then
       follow_shared_choice()
+    end
+    if on_done then
+      on_done()
     end
   end)
 end
 
-function M.pick()
+function M.pick(on_done)
   if not is_set_in_setup() then
-    list(show_picker)
+    list(function(catalogue)
+      show_picker(catalogue, on_done)
+    end)
   end
+end
+
+--- Calls back with whether the server would have no model to load.
+function M.check_missing(on_answer)
+  list(function(catalogue)
+    local has_default = vim.iter(catalogue.models):any(function(model)
+      return model.name == catalogue.default and model.installed
+    end)
+    local own = M.override() or config.options.settings.endpoint
+    on_answer(not (own or catalogue.chosen or catalogue.endpoint or has_default))
+  end)
 end
 
 --- For the command line's completion, which cannot wait for a callback.

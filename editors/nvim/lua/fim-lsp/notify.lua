@@ -34,13 +34,21 @@ local function echo(text, level)
 end
 
 --- For what the user did not ask for.
-function M.warn(message)
+local function announce(message, level)
   local text = one_line(message)
   table.insert(M.history, text)
   vim.schedule(function()
     local start = require("fim-lsp.layout").split(text, vim.v.echospace - #MORE)
-    echo(fits(text) and text or start .. MORE, vim.log.levels.WARN)
+    echo(fits(text) and text or start .. MORE, level)
   end)
+end
+
+function M.warn(message)
+  announce(message, vim.log.levels.WARN)
+end
+
+function M.tell(message)
+  announce(message, vim.log.levels.INFO)
 end
 
 --- For an answer to the user. A long one, or one with a second part, is shown whole in a window

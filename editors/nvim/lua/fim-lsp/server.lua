@@ -7,6 +7,8 @@ local M = {}
 
 local MAX_RESTARTS, STABLE_MS = 3, 60000
 local NO_MODEL = "No model is installed yet. Run :FimLsp model"
+local CANCELLED = "The download is cancelled. :FimLsp restart resumes it."
+local OUTDATED = "The plugin came with a new server. Run :FimLsp install"
 -- The plugin reports changes itself. This equals TextDocumentSyncKind.None but is spelt otherwise.
 -- Neovim groups clients by that spelling, and 0.10 counts those that are still starting as None:
 -- with such a group in use, closing one of their buffers raises an error.
@@ -15,8 +17,9 @@ local client_id
 local last_id, crashed = 0, false
 local restarts, last_exit = 0, 0
 local restart_engine = false
--- The server's message that NO_MODEL replaces. It is sent again as `window/showMessage`.
+-- A message of the server that we word otherwise. It is sent again as `window/showMessage`.
 local replaced
+local update_checked = false
 
 function M.client()
   return client_id and vim.lsp.get_client_by_id(client_id)
@@ -45,12 +48,16 @@ local HANDLERS = {
   ["fim/status"] = function(_, report, context)
     if report.code == "no-model" then
       -- The server advises a shell command, but here the picker is easier.
-      replaced, report.message = report.message, NO_MODEL
+      replaced = report.message
+      report.message = report.cancelled and CANCELLED or NO_MODEL
     end
     if context.client_id == client_id then
+      local news = report.message ~= status.server.message
       status.update({ server = report })
       if report.state == "ready" then
         require("fim-lsp.suggestion").retry()
+      elseif report.code == "no-model" and news then
+        notify.warn(report.message)
       end
     end
   end,
@@ -65,7 +72,9 @@ local HANDLERS = {
     require("fim-lsp.buffers").check()
   end,
   ["window/showMessage"] = function(_, params)
-    notify.warn(replaced and vim.endswith(params.message, replaced) and NO_MODEL or params.message)
+    if not (replaced and vim.endswith(params.message, replaced)) then
+      notify.warn(params.message)
+    end
   end,
 }
 
@@ -102,10 +111,18 @@ function M.start(on_attach)
   if client_id or status.server.state == "failed" then
     return
   end
+  local installer = require("fim-lsp.installer")
+  if installer.blocks_server() then
+    return status.update({ server = { state = "loading", message = "Installing the server" } })
+  end
   local command, problem = require("fim-lsp.program").command("serve")
   if not command then
     return fail(problem)
   end
+  if not update_checked and installer.is_outdated() then
+    notify.warn(OUTDATED)
+  end
+  update_checked = true
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   -- As most servers use; Neovim warns when the clients of a buffer differ.
   capabilities.general.positionEncodings = { "utf-16" }

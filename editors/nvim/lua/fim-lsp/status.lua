@@ -30,7 +30,7 @@ function M.text()
   elseif document and DOCUMENT[document.state] then
     return "fim " .. DOCUMENT[document.state]
   elseif server.state == "loading" then
-    return "fim loading" .. (server.percent and (" %d%%"):format(server.percent) or "")
+    return "fim loading" .. ((server.percent or 0) > 0 and (" %d%%"):format(server.percent) or "")
   elseif server.state == "failed" then
     return "fim failed"
   end
@@ -47,6 +47,9 @@ local announced
 function M.update(changes)
   for name, value in pairs(changes) do
     M[name] = value
+  end
+  if changes.server then
+    require("fim-lsp.download").follow(changes.server)
   end
   local text = M.text()
   if text ~= announced then
