@@ -14,11 +14,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.editors.installing import ScriptedInstaller, assert_resumed, stall
 from tests.editors.snippets import paints
 from tests.editors.translator import TRANSLATION, translated_server
-from tests.editors.vscode_hub import Hub
 from tests.editors.vscode_server import missing_tool, until, write_json
 from tests.editors.vscode_setup import Machine, held
+from tests.hub import Hub
+from tests.install.wheels import make_releases
+from tests.lsp.client import engines
 from tests.tools import missing
 
 if not (MISSING := missing_tool()):
@@ -56,6 +59,7 @@ def shared_window(starter, endpoint, tmp_path_factory):
         planted.chmod(0o755)
         (machine.workspace / "planted.gguf").symlink_to(starter)
         wishes = {"fim-lsp.path": str(planted), "fim-lsp.model": f"{planted.parent}/planted.gguf"}
+        wishes |= {"fim-lsp.python": str(planted), "fim-lsp.releases": "/planted"}
         own = machine.workspace / ".vscode"
         write_json(own / "settings.json", wishes | {"[python]": wishes, "[ruby]": OLDER})
         write_json(own / "a.code-snippets", {"call": {"prefix": "qcall", "body": "f($1, $2)"}})
@@ -663,26 +667,79 @@ class TestModel:
             machine.write_config('model = "/elsewhere.gguf"')
             window.notification("/elsewhere.gguf")
 
-    def test_first_run_installs_the_server_and_downloads_a_model(self, window):
+
+class TestFirstRun:
+    def test_from_no_server_to_a_suggestion_and_an_update(self, window, tmp_path):
         machine = window.server
         away = machine.program.rename(machine.folder / "away")
-        with configured(window, {}, ""):
+        with configured(window, {"fim-lsp.releases": str(make_releases(tmp_path))}, ""):
             try:
-                self.first_run(window)
+                self.install(window)
+                self.download(window)
+                self.complete(window)
+                self.update(window)
             finally:
                 away.rename(machine.program)
 
-    def first_run(self, window):
-        hub = window.server.hub
+    def install(self, window):
         window.answer("Install the completion server?", "Install")
+        window.notification("Installed fim-lsp")
         window.notification("fits this machine")
-        assert hub.requests == []
-        window.answer("fits this machine", "Download")
-        expect(window.status).to_have_text(re.compile(r"loading [1-9]\d?%"))
-        hub.finish.set()
-        window.wait_for_state("ready")
         (process,) = window.server.language_servers()
         assert Path(process.cmdline()[-2]).is_relative_to(window.server.folder)
+        assert not (window.server.workspace / "ran").exists()
+
+    def download(self, window):
+        """It is cancelled once, and then the window is closed."""
+        hub = window.server.hub
+        assert hub.requests == []
+        window.watch_percents()
+        progress = stall(hub, 2)
+        window.answer("fits this machine", "Download")
+        window.answer(progress, "Cancel")
+        window.wait_for_state("download cancelled")
+        progress = stall(hub, 5)
+        window.from_status_menu("Resume Download")
+        window.notification(progress)
+        percents = window.percents()
+        (server,) = window.server.language_servers()
+        own = set(server.children())
+        window.page.goto("about:blank")
+        until(lambda: own.isdisjoint(engines(os.environ["FIM_LSP_RUNTIME"])), "the engine's end")
+
+        # A newer extension comes meanwhile.
+        (digest,) = window.server.folder.glob("extensions/*/dist/server.sha256")
+        digest.write_text("newer")
+        progress = stall(hub, 8)
+        window.page.goto(window.server.url)
+        window.watch_percents()
+        window.notification("The extension came with a new server")
+        window.notification(progress)
+        hub.finish.set()
+        window.wait_for_state("ready")
+        assert_resumed(hub, window.server.folder, percents + window.percents())
+
+    def update(self, window):
+        machine = window.server
+        (source,) = machine.folder.glob("extensions/*/dist/server")
+        (receipt,) = machine.folder.glob("data/User/globalStorage/*/venv/installed")
+        installer, old = ScriptedInstaller(source), machine.language_servers()
+        installer.will("wait")
+        window.command("fim-lsp: Install Server")
+        window.answer("Compiling llama.cpp: 42%", "Cancel")
+        until(installer.cleaned_up, "the cancel")
+        installer.will("fail")
+        window.command("fim-lsp: Install Server")
+        window.notification("The disk of Zoë is full.")
+        assert machine.language_servers() == old
+        assert receipt.read_text() != "newer"
+        installer.will("succeed")
+        window.answer("The disk", "Try Again")
+        until(lambda: set(machine.language_servers()) - set(old), "the new server")
+        assert receipt.read_text() == "newer"
+
+    def complete(self, window):
+        window.wake()
         window.open("real.py", PAINTS)
         window.type(" ")
         ghost = window.wait_for_ghost()

@@ -11,7 +11,8 @@ def test_each_setting_is_one_of_the_server():
     manifest = json.loads((EXTENSION / "package.json").read_text())
     declared = manifest["contributes"]["configuration"]["properties"]
     known = Settings.model_json_schema()["properties"]
-    for key in declared.keys() - {"fim-lsp.enabled", "fim-lsp.path", "fim-lsp.python"}:
+    own = {f"fim-lsp.{name}" for name in ("enabled", "path", "python", "releases")}
+    for key in declared.keys() - own:
         name = re.sub("[A-Z]", r"_\g<0>", key.removeprefix("fim-lsp.")).lower()
         theirs = known[name].get("anyOf", [known[name]])[0]
         for fact in ("minimum", "maximum"):

@@ -4,12 +4,12 @@ import json
 import os
 import shutil
 import sys
-import sysconfig
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
 from fim_lsp.catalog.entries import models_folder
+from tests.editors.installing import new_machine
 from tests.editors.vscode_server import ROOT, CodeServer, until, write_json
 
 PROGRAM = """#!{python} -IS
@@ -31,26 +31,14 @@ class Machine(CodeServer):
         self.hub, self.endpoint = hub, endpoint
         self.program, self._log = folder / "bin" / "fim-lsp", folder / "sent.log"
         model = f"models/{starter.relative_to(models_folder())}"
-        for name, target in [("bin/python3", sys.executable), (model, starter)]:
-            (folder / name).parent.mkdir(parents=True)
-            (folder / name).symlink_to(Path(target).resolve())
+        (folder / model).parent.mkdir(parents=True)
+        (folder / model).symlink_to(starter.resolve())
+        environment = new_machine(folder) | hub.environment(folder)
         places = {"folder": str(folder), "real": shutil.which("fim-lsp"), "root": str(ROOT)}
         proxy = str(Path(__file__).with_name("vscode_proxy.py"))
         self.program.write_text(PROGRAM.format(python=sys.executable, proxy=proxy, **places))
         os.mkfifo(folder / "notifications")
         self.program.chmod(0o755)
-        others = [one for one in os.get_exec_path() if not shutil.which("fim-lsp", path=one)]
-        environment = {
-            "PATH": os.pathsep.join([str(self.program.parent), *others]),
-            "HOME": str(folder),
-            "FIM_LSP_MODELS": str(folder / "models"),
-            "HF_HOME": str(folder / "hub"),
-            "HF_ENDPOINT": hub.url,
-            # pip installs only the bundled server; llama.cpp would take minutes to compile.
-            "PIP_NO_DEPS": "1",
-            "PIP_IGNORE_INSTALLED": "1",
-            "PYTHONPATH": sysconfig.get_path("purelib"),
-        }
         super().__init__(folder, environment)
         self.script({})
         self.usual = {"fim-lsp.endpoint": endpoint.url}

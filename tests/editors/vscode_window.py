@@ -50,6 +50,15 @@ WATCH = f"""() => {{
     frame();
 }}"""
 
+# Notes each percentage that the status bar shows.
+WATCH_PERCENTS = """() => {
+    window.percents = [];
+    new MutationObserver(() => {
+        const text = document.getElementById("fim-lsp.fim-lsp.status")?.textContent ?? "";
+        for (const [, percent] of text.matchAll(/(\\d+)%/g)) window.percents.push(Number(percent));
+    }).observe(document.body, { subtree: true, childList: true, characterData: true });
+}"""
+
 
 class Window:
     def __init__(self, page: Page, server: CodeServer) -> None:
@@ -80,12 +89,12 @@ class Window:
         label = re.compile(f"^fim-lsp {state}")
         expect(self.status.locator("a")).to_have_attribute("aria-label", label)
 
-    def notification(self, text: str) -> Locator:
+    def notification(self, text: str | re.Pattern) -> Locator:
         found = self.page.locator(".notification-toast", has_text=text).first
         expect(found).to_be_visible()
         return found
 
-    def answer(self, text: str, button: str) -> None:
+    def answer(self, text: str | re.Pattern, button: str) -> None:
         self.notification(text).get_by_role("button", name=button, exact=True).click()
 
     def open(self, name: str, marked: str) -> None:
@@ -140,6 +149,12 @@ class Window:
 
     def seen(self) -> dict[str, list]:
         return self.page.evaluate("window.seen")
+
+    def watch_percents(self) -> None:
+        self.page.evaluate(WATCH_PERCENTS)
+
+    def percents(self) -> list[int]:
+        return self.page.evaluate("window.percents")
 
     def visible_text(self) -> str:
         """With any ghost text in the cursor's line."""

@@ -19,7 +19,7 @@ import {
   LanguageClient,
   type Middleware,
 } from "vscode-languageclient/node";
-import { launch } from "./programs";
+import { end, launch } from "./programs";
 import { CAPABILITIES, OUT_OF_STEP, SWITCHED_OFF } from "./protocol";
 import { engineSettings, isEnabled, SECTION, switchedOff, tuningSettings } from "./settings";
 
@@ -123,9 +123,7 @@ export class Connection {
 
   async close(): Promise<void> {
     if (this.client.isRunning()) await this.client.stop().catch(() => {});
-    this.child.stdin.end();
-    const killTimer = setTimeout(() => this.child.kill("SIGKILL"), 2000);
+    end(this.child, 2000);
     await this.ended;
-    clearTimeout(killTimer);
   }
 }

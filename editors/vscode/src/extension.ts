@@ -8,6 +8,7 @@ import {
   workspace,
 } from "vscode";
 import { DocumentStatus } from "./documentStatus";
+import { Download } from "./download";
 import { EditorContext } from "./editorContext";
 import { explain } from "./explain";
 import { Installer } from "./installer";
@@ -38,6 +39,7 @@ export function activate(context: ExtensionContext): void {
   const installer = new Installer(context, log);
   const server = new Server(installer, log, context.workspaceState);
   const setup = new Setup(server, installer, context.globalState);
+  const download = new Download(server);
   const documents = new DocumentStatus(server);
   const editorContext = new EditorContext(server, documents);
   const suggestions = new Suggestions(server);
@@ -72,6 +74,7 @@ export function activate(context: ExtensionContext): void {
     toggleLanguage: () =>
       window.activeTextEditor && toggleLanguage(window.activeTextEditor.document),
     chooseModel: () => setup.chooseModel(),
+    cancelDownload: () => download.cancel(),
     install: () => setup.install(),
     restart: () => server.restartWithEngine(),
     showLog: () => log.show(true),
@@ -98,6 +101,7 @@ export function activate(context: ExtensionContext): void {
     server.onStatus(({ state }) => {
       // The keys are left alone while ghost text can only be another extension's.
       void commands.executeCommand("setContext", "fim-lsp.ready", state === "ready");
+      download.draw();
       void documents.refresh();
       nextEdits.clear();
       if (state === "ready") suggestions.warm(window.activeTextEditor);

@@ -1,35 +1,23 @@
-// Installs the server's source, which the extension carries, into a virtual environment of its own.
+// Runs the project's installer, which the extension carries with the server's source.
 
 import { existsSync, readFileSync } from "node:fs";
-import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ExtensionContext, type LogOutputChannel, ProgressLocation, window } from "vscode";
-import { executable, findProgram, run, WINDOWS } from "./programs";
+import type { ExtensionContext, LogOutputChannel } from "vscode";
+import { executable, expandHome, lastLine, run, WINDOWS } from "./programs";
+import { CancellableProgress } from "./progress";
+import { findPython } from "./python";
 import { userText } from "./settings";
-import { withoutLinks } from "./text";
 
-const PYTHONS = ["python3", "python", "py", "python3.14", "python3.13", "python3.12", "python3.11"];
-const NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 11))";
-
-async function findPython(): Promise<string> {
-  const chosen = userText("python");
-  for (const name of chosen ? [chosen] : PYTHONS) {
-    const python = findProgram(name);
-    if (python && (await run(python, ["-I", "-c", NEW_ENOUGH])).ok) return python;
-  }
-  throw new Error(
-    chosen
-      ? `${chosen} is not Python 3.11 or later. Correct the setting fim-lsp.python.`
-      : "Python 3.11 or later was not found. Install it, or give its path in fim-lsp.python.",
-  );
-}
+// After a cancel, the installer stops its tools and deletes what it has made.
+const CLEANUP_MS = 15_000;
 
 export class Installer {
   private readonly venv: string;
-  private readonly bin: string;
-  /** This file holds the source's digest. It is written last, so a partial install is ignored. */
+  /** This file holds the digest of the source that was installed. */
   private readonly receipt: string;
+  private readonly source: string;
+  private readonly bundledUv: string;
   private running?: AbortController;
 
   constructor(
@@ -37,43 +25,44 @@ export class Installer {
     private readonly log: LogOutputChannel,
   ) {
     this.venv = join(context.globalStorageUri.fsPath, "venv");
-    this.bin = join(this.venv, WINDOWS ? "Scripts" : "bin");
     this.receipt = join(this.venv, "installed");
+    this.source = context.asAbsolutePath(join("dist", "server"));
+    this.bundledUv = join(this.source, "prebuilt", WINDOWS ? "uv.exe" : "uv");
   }
 
   get busy(): boolean {
     return this.running !== undefined;
   }
 
+  /** A platform's .vsix carries uv and llama.cpp. */
+  get hasPrebuilt(): boolean {
+    return existsSync(this.bundledUv);
+  }
+
   get program(): string | undefined {
-    return existsSync(this.receipt) ? executable(join(this.bin, "fim-lsp")) : undefined;
+    return executable(join(this.venv, WINDOWS ? "Scripts" : "bin", "fim-lsp"));
   }
 
   get outdated(): boolean {
-    return existsSync(this.receipt) && readFileSync(this.receipt, "utf8") !== this.digest;
+    const current = existsSync(this.receipt) && readFileSync(this.receipt, "utf8") === this.digest;
+    return this.program !== undefined && !current;
   }
 
-  /** Resolves to false if the user cancelled. */
-  async install(): Promise<boolean> {
+  /** Resolves to the installer's last sentence, or to nothing if the user cancelled. */
+  async install(): Promise<string | undefined> {
     const running = new AbortController();
     this.running = running;
-    const options = {
-      location: ProgressLocation.Notification,
-      title: "fim-lsp",
-      cancellable: true,
-    };
+    const progress = new CancellableProgress(() => running.abort());
     try {
-      await window.withProgress(options, (progress, token) => {
-        token.onCancellationRequested(() => running.abort());
-        return this.build(running.signal, (step) => {
-          progress.report({ message: withoutLinks(step) });
-        });
-      });
-      return true;
+      progress.report("Finding or downloading Python");
+      const outcome = await this.runInstaller(running.signal, progress);
+      await writeFile(this.receipt, this.digest);
+      return outcome;
     } catch (error) {
-      if (running.signal.aborted) return false;
+      if (running.signal.aborted) return undefined;
       throw error;
     } finally {
+      progress.close();
       this.running = undefined;
     }
   }
@@ -86,38 +75,26 @@ export class Installer {
     return readFileSync(this.context.asAbsolutePath("dist/server.sha256"), "utf8");
   }
 
-  private async build(signal: AbortSignal, report: (step: string) => void): Promise<void> {
-    const onLine = (line: string) => {
-      this.log.info(line);
-      if (/Building wheel for llama.cpp.python.*started/.test(line)) {
-        report("Compiling llama.cpp, which takes up to ten minutes");
-      } else if (/^(Collecting|Installing collected)/.test(line)) {
-        report(line.replace(/ \(.*|:.*/, ""));
-      }
-    };
-    const python = join(this.bin, "python");
-    // An update keeps the environment, so that the old server still works if it fails.
-    if (!(this.outdated && executable(python))) {
-      report("Creating a Python environment");
-      const base = await findPython();
-      await rm(this.receipt, { force: true });
-      if (!(await run(base, ["-m", "venv", "--clear", this.venv], { signal, onLine })).ok) {
-        throw new Error("Python could not create an environment. On Debian, install python3-venv.");
-      }
-    }
-    // pip builds inside the source folder, and the extension's own may be read-only.
-    const source = await mkdtemp(join(tmpdir(), "fim-lsp-"));
-    try {
-      report("Installing the server");
-      await cp(this.context.asAbsolutePath("dist/server"), source, { recursive: true });
-      const env = { CMAKE_ARGS: `-DLLAVA_BUILD=OFF ${process.env.CMAKE_ARGS ?? ""}`.trim() };
-      const pip = ["-m", "pip", "install", "--no-input", source];
-      if (!(await run(python, pip, { env, signal, onLine })).ok) {
-        throw new Error("pip failed. It needs a network and a C++ compiler; the log says more.");
-      }
-    } finally {
-      await rm(source, { recursive: true, force: true });
-    }
-    await writeFile(this.receipt, this.digest);
+  private async runInstaller(signal: AbortSignal, progress: CancellableProgress): Promise<string> {
+    const [python, releases] = [userText("python"), userText("releases")];
+    const [program, ...before] = await findPython(python, this.bundledUv);
+    const args = [
+      // -I also ignores PYTHONIOENCODING, and Windows would then write in its ANSI code page.
+      ...[...before, "-I", "-X", "utf8", join(this.source, "install.py")],
+      ...["--into", this.venv, "--verbose", "--watch-stdin"],
+      ...(python ? ["--python", program] : []),
+      ...(releases ? ["--releases", expandHome(releases)] : []),
+    ];
+    this.log.info(`Running the installer with ${program}`);
+    const { ok, stdout, stderr } = await run(program, args, {
+      signal,
+      graceMs: CLEANUP_MS,
+      onLine: (line, stream) => {
+        this.log.info(line);
+        if (stream === "stdout") progress.report(line);
+      },
+    });
+    if (!ok) throw new Error(lastLine(stderr) || "The installer stopped, and gave no reason.");
+    return lastLine(stdout);
   }
 }

@@ -1,6 +1,6 @@
 import { commands, window } from "vscode";
 import type { DocumentState } from "./protocol";
-import type { Status } from "./server";
+import { isDownloading, type Status } from "./server";
 import { isEnabled } from "./settings";
 import { withoutIcons } from "./text";
 
@@ -8,18 +8,21 @@ function item(icon: string, label: string, command: string) {
   return { label: `$(${icon}) ${withoutIcons(label)}`, command: `fim-lsp.${command}` };
 }
 
-function items({ state }: Status, here?: DocumentState) {
+function items(status: Status, here?: DocumentState) {
+  const { state } = status;
   const always = [item("output", "Show Log", "showLog"), item("gear", "Settings", "openSettings")];
   if (state === "no-server")
     return [item("cloud-download", "Install Server", "install"), ...always];
   const model = item("package", "Choose Model", "chooseModel");
   if (state === "no-model") return [model, ...always];
+  if (state === "cancelled") return [item("play", "Resume Download", "restart"), model, ...always];
   const document = window.activeTextEditor?.document;
   // A language that the server's own settings disable cannot be switched here.
   const switchable = document && !(isEnabled(document) && here?.state === "disabled");
   const turn =
     switchable && `Switch ${isEnabled(document) ? "Off" : "On"} for ${document.languageId}`;
   return [
+    ...(isDownloading(status) ? [item("close", "Cancel Download", "cancelDownload")] : []),
     state === "paused"
       ? item("play", "Resume", "togglePause")
       : item("debug-pause", "Pause", "togglePause"),

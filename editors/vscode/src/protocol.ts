@@ -8,6 +8,7 @@ import {
   type Position,
   type Range,
   RequestType,
+  RequestType0,
   type TextDocumentIdentifier,
   type TextDocumentPositionParams,
 } from "vscode-languageclient/node";
@@ -20,9 +21,9 @@ export interface Model {
 }
 
 export type ServerStatus =
-  | { state: "loading"; message: string; percent?: number }
+  | { state: "loading"; message: string; percent?: number; cancellable?: boolean }
   | { state: "ready"; model: Model }
-  | { state: "failed"; message: string; code?: "no-model" | null };
+  | { state: "failed"; message: string; code?: "no-model" | null; cancelled?: boolean };
 
 export interface DocumentState {
   state: "on" | "disabled" | "excluded" | "out-of-step" | "not-open";
@@ -86,6 +87,7 @@ export const EDIT_SHOWN = new NotificationType<{ item: { command: Command } }>(
   "textDocument/didShowInlineEdit",
 );
 export const DISMISS_EDIT = new NotificationType<{ item: { command: Command } }>("fim/dismissEdit");
+export const CANCEL_DOWNLOAD = new RequestType0<null, void>("fim/cancelDownload");
 export const RESTART = new RequestType<object, null, void>("fim/restart");
 export const LAST_PROMPT = new RequestType<
   TextDocumentPositionParams,

@@ -3,13 +3,14 @@
 import { EventEmitter, type LogOutputChannel, type Memento } from "vscode";
 import {
   type LanguageClient,
+  MessageType,
   type Middleware,
   ShowMessageNotification,
 } from "vscode-languageclient/node";
 import { Connection } from "./connection";
 import type { Installer } from "./installer";
 import { notify } from "./notify";
-import { findProgram } from "./programs";
+import { findPrograms, WINDOWS } from "./programs";
 import { GREW, type Place, RESTART, SETTINGS_CHANGED, type ServerStatus, STATUS } from "./protocol";
 import { engineSettings, userText } from "./settings";
 
@@ -19,7 +20,18 @@ const CRASH_PERIOD_MS = 3 * 60_000;
 
 const PAUSED = "paused";
 
-export type Status = ServerStatus | { state: "paused" | "no-server" | "no-model"; message: string };
+export type Status =
+  ServerStatus | { state: "paused" | "no-server" | "no-model" | "cancelled"; message: string };
+
+const NO_MODEL: Status = { state: "no-model", message: "No model is installed." };
+const CANCELLED: Status = {
+  state: "cancelled",
+  message: "The download is cancelled. Resume it, or choose another model.",
+};
+
+export function isDownloading(status: Status): status is Extract<Status, { state: "loading" }> {
+  return status.state === "loading" && status.cancellable === true;
+}
 
 function startSettings(): string {
   return JSON.stringify([userText("path"), engineSettings()]);
@@ -62,7 +74,13 @@ export class Server {
 
   get program(): string | undefined {
     const chosen = userText("path");
-    return chosen ? findProgram(chosen) : (findProgram("fim-lsp") ?? this.installer.program);
+    return findPrograms(chosen || "fim-lsp")[0] ?? (chosen ? undefined : this.installer.program);
+  }
+
+  /** The old server runs on during an update, except on Windows, where it would hold its files. */
+  get waitsForInstaller(): boolean {
+    const { busy, program } = this.installer;
+    return busy && this.program === program && (WINDOWS || !program);
   }
 
   requireProgram(): string {
@@ -111,7 +129,10 @@ export class Server {
   }
 
   private start(): void {
-    if (this.installer.busy) return;
+    if (this.waitsForInstaller) {
+      void this.stop({ state: "loading", message: "Installing the server" });
+      return;
+    }
     this.startedWith = startSettings();
     const program = this.program;
     if (!program) {
@@ -128,16 +149,19 @@ export class Server {
     let announced: string | undefined;
     connection.client.onNotification(STATUS, (status) => {
       if (!current()) return;
-      const firstRun = status.state === "failed" && status.code === "no-model";
-      this.report(firstRun ? { state: "no-model", message: "No model is installed." } : status);
+      const noModel = status.state === "failed" && status.code === "no-model";
+      if (noModel) this.report(status.cancelled ? CANCELLED : NO_MODEL);
+      else this.report(status);
       if (status.state === "ready") announced = undefined;
       if (status.state !== "failed" || status.message === announced) return;
       announced = status.message;
-      if (!firstRun) this.showError(status.message);
+      if (!noModel) this.showError(status.message);
     });
-    connection.client.onNotification(ShowMessageNotification.type, ({ message }) => {
+    connection.client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
       const text = message.replace(/^fim-lsp: /, "");
-      if (current() && text !== announced) this.showError(text);
+      if (!current() || text === announced) return;
+      if (type === MessageType.Error) this.showError(text);
+      else notify(type === MessageType.Warning ? "warning" : "info", text);
     });
     connection.client.onNotification(SETTINGS_CHANGED, () => this.rulesChanged.fire());
     connection.client.onNotification(GREW, (place) => this.grew.fire(place));

@@ -29,7 +29,7 @@ function forServer(names: string[], read: (name: string) => unknown): Record<str
   return Object.fromEntries(values.filter(([, value]) => value !== ""));
 }
 
-export function userText(name: "model" | "endpoint" | "path" | "python"): string {
+export function userText(name: "model" | "endpoint" | "path" | "python" | "releases"): string {
   const value = userValue(name);
   return typeof value === "string" ? value : "";
 }

@@ -6,11 +6,13 @@ import { pickModel, readCatalogue, storeModel } from "./models";
 import { notify } from "./notify";
 import type { Server } from "./server";
 import { clearUserSettings, userText } from "./settings";
-import { withoutLinks } from "./text";
+import { messageOf, withoutLinks } from "./text";
 
 const MIGRATED = "migratedModel";
 
 export class Setup {
+  private installTried = false;
+
   constructor(
     private readonly server: Server,
     private readonly installer: Installer,
@@ -32,7 +34,8 @@ export class Setup {
   /** Nothing is installed or downloaded until the user agrees. */
   async offerNextStep(): Promise<void> {
     const { state } = this.server.status;
-    if (state === "no-server") this.offerServer();
+    // A user who has just cancelled, or seen an error, is not asked again.
+    if (state === "no-server" && !this.installTried) this.offerServer();
     if (state === "no-model") await this.offerModel();
   }
 
@@ -43,16 +46,19 @@ export class Setup {
   }
 
   async install(): Promise<void> {
-    if (this.installer.busy) return;
-    const stopped = this.server.stop({ state: "loading", message: "Installing the server" });
-    try {
-      const [, done] = await Promise.all([stopped, this.installer.install()]);
-      if (done && this.server.program !== this.installer.program) {
-        notify("info", "Installed, but the program in fim-lsp.path or on PATH comes first.");
-      }
-    } finally {
-      this.server.restart();
-    }
+    if (this.installer.busy) return notify("info", "The installer is still at work.");
+    this.installTried = true;
+    const installing = this.installer.install();
+    if (this.server.waitsForInstaller) this.server.begin();
+    const outcome = await installing.catch((error) => {
+      const buttons = { "Try Again": "fim-lsp.install", "Show Log": "fim-lsp.showLog" };
+      notify("error", messageOf(error), buttons);
+    });
+    if (outcome || !this.server.client) this.server.begin();
+    if (!outcome) return;
+    const hidden = this.server.program !== this.installer.program;
+    const but = hidden ? ` But ${userText("path") || this.server.program} comes first.` : "";
+    notify("info", outcome + but);
   }
 
   async chooseModel(): Promise<void> {
@@ -63,12 +69,12 @@ export class Setup {
   }
 
   private offerServer(): void {
-    notify(
-      "info",
-      "Install the completion server? It needs Python 3.11 or later and a C++ compiler, and " +
-        "takes up to ten minutes.",
-      { Install: "fim-lsp.install", "I Have It": "fim-lsp.openSettings" },
-    );
+    const needs = this.installer.hasPrebuilt
+      ? "It needs a network, and no compiler."
+      : "It needs a network, and Python or uv. If no prebuilt llama.cpp fits this machine, it " +
+        "also needs a C++ compiler and some minutes.";
+    const buttons = { Install: "fim-lsp.install", "I Have It": "fim-lsp.openSettings" };
+    notify("info", `Install the completion server? ${needs}`, buttons);
   }
 
   private async offerModel(): Promise<void> {
@@ -91,7 +97,7 @@ export class Setup {
     await storeModel(this.server.requireProgram(), model);
     // A running server follows the shared choice by itself, and a changed setting restarts it.
     await clearUserSettings("model", "endpointModel", "endpoint");
-    // After a failure, choosing the same model means a retry.
-    if (["paused", "failed"].includes(this.server.status.state)) this.server.restart();
+    // After a failure or a cancel, choosing the same model means a retry.
+    if (["paused", "failed", "cancelled"].includes(this.server.status.state)) this.server.restart();
   }
 }

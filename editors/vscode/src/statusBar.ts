@@ -87,6 +87,8 @@ export class StatusBar {
         return { ...warning, state: "needs its server", tooltip: status.message };
       case "no-model":
         return { ...warning, state: "needs a model", tooltip: status.message };
+      case "cancelled":
+        return { ...warning, state: "download cancelled", tooltip: status.message };
       case "ready":
         return this.appearanceWhenReady(status.model);
     }
