@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 from installer.hardware import Backend
 from installer.output import InstallError, show_progress
 from installer.processes import Result, find_program
-from installer.project import ROOT
+from installer.project import LLAMA, LLAMA_PIN, ROOT
 from installer.uv import Uv, cause
 
 _GET_COMPILER = {
@@ -22,18 +22,7 @@ _GET_COMPILER = {
 _NO_COMPILER = f"there is no C++ compiler ({_GET_COMPILER})"
 
 
-def build_settings(backend: Backend, **options: str) -> list[str]:
-    """uv's arguments. CMAKE_ARGS comes later on CMake's command line, so the user's options win."""
-    options = {
-        "LLAVA_BUILD": "OFF",
-        "CMAKE_PROJECT_llama.cpp_INCLUDE": (ROOT / "installer" / "llama.cmake").as_posix(),
-        **({backend.cmake_option: "ON"} if backend.cmake_option else {}),
-        **options,
-    }
-    return [f"--config-setting=cmake.args=-D{name}={value}" for name, value in options.items()]
-
-
-def compile_into(venv: Path, uv: Uv, backend: Backend, requirement: list[str]) -> None:
+def compile_into(venv: Path, uv: Uv, backend: Backend, **cmake_options: str) -> None:
     # Only CMake can find Visual Studio's compiler.
     compilers = map(find_program, ("c++", "g++", "clang++"))
     named = os.environ.get("CXX") or "_COMPILER" in os.environ.get("CMAKE_ARGS", "")
@@ -42,16 +31,27 @@ def compile_into(venv: Path, uv: Uv, backend: Backend, requirement: list[str]) -
     # Windows limits a path to 260 characters, and the temporary folder's is short.
     scratch = mkdtemp(prefix="fim")
     # uv's cache ignores CMAKE_ARGS and the processor, so it could give another build.
-    flags = ["--no-cache", "--verbose", "--no-binary", "llama-cpp-python"]
+    flags = ["--no-cache", "--verbose", "--no-deps", "--reinstall", "--no-binary", LLAMA]
     env = {"RUST_LOG": "uv_build_frontend=debug", **dict.fromkeys(("TMPDIR", "TMP"), scratch)}
     show_progress("Compiling llama.cpp: 0%")
     try:
-        arguments = [*flags, *build_settings(backend), *requirement]
+        arguments = [*flags, *_build_settings(backend, cmake_options), LLAMA_PIN]
         result = uv.install(venv, *arguments, env=env, on_line=_show_percentage)
     finally:
         rmtree(scratch, ignore_errors=True)
     if not result.ok:
         raise InstallError(_first_error(result))
+
+
+def _build_settings(backend: Backend, further: dict[str, str]) -> list[str]:
+    """CMAKE_ARGS comes later on CMake's command line, so the user's options win."""
+    options = {
+        "LLAVA_BUILD": "OFF",
+        "CMAKE_PROJECT_llama.cpp_INCLUDE": (ROOT / "installer" / "llama.cmake").as_posix(),
+        **({backend.cmake_option: "ON"} if backend.cmake_option else {}),
+        **further,
+    }
+    return [f"--config-setting=cmake.args=-D{name}={value}" for name, value in options.items()]
 
 
 def _show_percentage(line: str) -> None:

@@ -25,15 +25,15 @@ from installer.hardware import (
 )
 from installer.output import InstallError, say, show_progress
 from installer.processes import Result, Runner, find_program
-from installer.project import BUNDLED, locked_version
+from installer.project import BUNDLED, LLAMA, LLAMA_PIN, LLAMA_VERSION
 from installer.releases import CHECKSUMS, find_wheel
-from installer.uv import Uv, cause
+from installer.uv import Uv, require
 
-PACKAGE = "llama-cpp-python"
 WHEEL_INDEX = "https://abetlen.github.io/llama-cpp-python/whl"
 # A GPU's first run compiles its shaders.
 PROBE_SECONDS = 180
 _WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
+_REPLACE = ("--no-deps", "--reinstall")
 
 
 @dataclass
@@ -60,8 +60,6 @@ class Candidate(NamedTuple):
 class LlamaInstaller:
     def __init__(self, venv: Path, uv: Uv, runner: Runner, wishes: Wishes) -> None:
         self._venv, self._uv, self._runner, self._wishes = venv, uv, runner, wishes
-        self._version = locked_version("llama_cpp_python")
-        self._requirement = ["--no-deps", "--reinstall", f"{PACKAGE}=={self._version}"]
         self._chosen = BACKENDS.get(wishes.backend)
 
     def install(self) -> str:
@@ -83,7 +81,7 @@ class LlamaInstaller:
 
     def _candidates(self) -> Iterator[Candidate]:
         wishes = self._wishes
-        metadata = f"site-packages/llama_cpp_python-{self._version}.dist-info"
+        metadata = f"site-packages/llama_cpp_python-{LLAMA_VERSION}.dist-info"
         installed = (*self._venv.glob(f"lib/*/{metadata}"), *self._venv.glob(f"Lib/{metadata}"))
         if wishes.keep and installed:
             yield Candidate("as it was installed before", None, lambda: None)
@@ -111,28 +109,24 @@ class LlamaInstaller:
             yield Candidate("from the extension", backend, bundled)
         if index := os.environ.get("FIM_LSP_WHEEL_INDEX", WHEEL_INDEX):
             theirs = partial(self._theirs, f"{index.rstrip('/')}/{backend.variant}")
-            yield Candidate(f"from {PACKAGE}'s wheels", backend, theirs)
+            yield Candidate(f"from {LLAMA}'s wheels", backend, theirs)
 
     def _compiled(self, backend: Backend | None) -> Candidate:
-        install = partial(compile_into, self._venv, self._uv, backend or CPU, self._requirement)
+        install = partial(compile_into, self._venv, self._uv, backend or CPU)
         return Candidate("compiled here", backend, install, compiles=True)
 
     def _ours(self, base: str, backend: Backend) -> None:
-        url = find_wheel(base, self._version, backend.variant)
-        self._check(self._uv.install(self._venv, "--no-deps", "--reinstall", f"{PACKAGE} @ {url}"))
+        url = find_wheel(base, LLAMA_VERSION, backend.variant)
+        require(self._uv.install(self._venv, *_REPLACE, f"{LLAMA} @ {url}"))
 
     def _theirs(self, index: str) -> None:
-        flags = ["--no-index", "--find-links", f"{index}/{PACKAGE}/", "--only-binary", PACKAGE]
+        flags = ["--no-index", "--find-links", f"{index}/{LLAMA}/", "--only-binary", LLAMA]
         # A host that cannot be reached is an ordinary case, and must not hold the install up.
         env = {"UV_HTTP_RETRIES": "0"}
-        result = self._uv.install(self._venv, *flags, *self._requirement, env=env)
+        result = self._uv.install(self._venv, *flags, *_REPLACE, LLAMA_PIN, env=env)
         if any("No solution found" in line for line in result.lines):
-            raise InstallError(f"there is none of version {self._version} for this system")
-        self._check(result)
-
-    def _check(self, result: Result) -> None:
-        if not result.ok:
-            raise InstallError(cause(result))
+            raise InstallError(f"there is none of version {LLAMA_VERSION} for this system")
+        require(result)
 
     def _why_compile(self) -> str:
         if self._wishes.cmake_args:
@@ -144,10 +138,8 @@ class LlamaInstaller:
         show_progress("Running a tiny model")
         python = python_in(self._venv)
         # This adds the packages that it depends on.
-        needs = self._uv.install(
-            self._venv, "--only-binary", PACKAGE, f"{PACKAGE}=={self._version}"
-        )
-        self._check(needs)
+        needs = self._uv.install(self._venv, "--only-binary", LLAMA, LLAMA_PIN)
+        require(needs)
         command = [str(python), "-I", "-m", "fim_lsp.engine.probe"]
         result = self._runner.run(command, seconds=PROBE_SECONDS)
         if not result.ok:

@@ -16,3 +16,8 @@ SOURCES = ("pyproject.toml", "README.md", "LICENSE", "fim_lsp", "models")
 def locked_version(package: str) -> str:
     pins = re.findall(r"^(\S+)==(\S+)", (ROOT / LOCK).read_text(encoding="utf-8"), re.MULTILINE)
     return str(dict(pins)[package])
+
+
+LLAMA = "llama-cpp-python"
+LLAMA_VERSION = locked_version("llama_cpp_python")
+LLAMA_PIN = f"{LLAMA}=={LLAMA_VERSION}"

@@ -42,7 +42,7 @@ def create_environment(change: Replacement, uv: Uv, runner: Runner, python: str 
 
 def install_server(change: Replacement, uv: Uv, runner: Runner, dev: bool) -> None:
     say("Installing the server")
-    project = ["--editable", ".[dev]"] if dev else [_copy_source(change.work / "source").as_uri()]
+    project = ["--editable", ".[dev]"] if dev else [copy_source(change.work / "source").as_uri()]
     # Everything is put in afresh, which mends a damaged environment. pip is there for the extras.
     result = uv.install(change.new, "--reinstall", "--overrides", WITHOUT_LLAMA, *project, "pip")
     if not result.ok:
@@ -59,7 +59,7 @@ def _version(runner: Runner, python: Path) -> tuple[int, ...]:
     return tuple(map(int, result.lines[-1].split())) if result.ok else ()
 
 
-def _copy_source(copy: Path) -> Path:
+def copy_source(copy: Path) -> Path:
     """setuptools builds inside the source folder, and an extension's own may be read-only."""
     for source in (ROOT / name for name in SOURCES):
         for file in [source] if source.is_file() else source.rglob("*"):

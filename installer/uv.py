@@ -39,6 +39,9 @@ class Uv:
         command = [self._program, *arguments]
         return self._runner.run(command, env={**self._env, **(env or {})}, on_line=on_line)
 
+    def check(self, *arguments: str | Path) -> None:
+        require(self.run(*arguments))
+
     def install(
         self,
         venv: Path,
@@ -55,6 +58,11 @@ class Uv:
 def show_download(line: str) -> None:
     if found := re.search(r"^Downloading (\S+).* (\([\d.]+\wiB\))$", line):
         show_progress(f"Downloading {found[1]} {found[2]}")
+
+
+def require(result: Result) -> None:
+    if not result.ok:
+        raise InstallError(cause(result))
 
 
 def cause(result: Result) -> str:

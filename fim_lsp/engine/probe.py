@@ -37,7 +37,9 @@ def write_model(path: Path) -> None:
     shapes |= {f"{layer}.self_attn.{name}_proj.weight": (WIDTH, WIDTH) for name in "qkvo"}
     shapes |= {f"{layer}.mlp.{name}_proj.weight": (WIDTH, WIDTH) for name in ("gate", "up", "down")}
     random = np.random.default_rng(0)
-    weights = {name: random.standard_normal(size, np.float32) / 10 for name, size in shapes.items()}
+    weights = {
+        name: random.normal(0, 0.1, size).astype(np.float32) for name, size in shapes.items()
+    }
     norms = ("model.norm", f"{layer}.input_layernorm", f"{layer}.post_attention_layernorm")
     weights |= {f"{name}.weight": np.ones(WIDTH, np.float32) for name in norms}
     sizes = {"num_hidden_layers": 1, "hidden_size": WIDTH, "num_attention_heads": HEADS}

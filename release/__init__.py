@@ -1,0 +1,1 @@
+"""Makes a release's files for the platform that it runs on."""
