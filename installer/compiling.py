@@ -33,7 +33,7 @@ def compile_into(venv: Path, uv: Uv, backend: Backend, **cmake_options: str) -> 
     # uv's cache ignores CMAKE_ARGS and the processor, so it could give another build.
     flags = ["--no-cache", "--verbose", "--no-deps", "--reinstall", "--no-binary", LLAMA]
     env = {"RUST_LOG": "uv_build_frontend=debug", **dict.fromkeys(("TMPDIR", "TMP"), scratch)}
-    show_progress("Compiling llama.cpp: 0%")
+    show_progress("Compiling llama.cpp")
     try:
         arguments = [*flags, *_build_settings(backend, cmake_options), LLAMA_PIN]
         result = uv.install(venv, *arguments, env=env, on_line=_show_percentage)
@@ -55,7 +55,7 @@ def _build_settings(backend: Backend, further: dict[str, str]) -> list[str]:
 
 
 def _show_percentage(line: str) -> None:
-    """Ninja counts steps, and Make gives a percentage."""
+    """Ninja counts steps, Make gives a percentage, and MSBuild gives neither."""
     if found := re.match(r"DEBUG \[ *(\d+)(?:/(\d+)|%)\]", line):
         show_progress(f"Compiling llama.cpp: {100 * int(found[1]) // int(found[2] or 100)}%")
 

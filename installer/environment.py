@@ -34,7 +34,8 @@ class Replacement:
     @contextmanager
     def begun(self) -> Iterator[None]:
         target = self.target
-        if target.exists() and not (target / "pyvenv.cfg").exists() and any(target.iterdir()):
+        occupied = target.is_file() or any(target.glob("*"))
+        if occupied and not (target / "pyvenv.cfg").exists():
             raise InstallError(f"{target} is not a virtual environment. Give another with --into.")
         self.work.mkdir(parents=True, exist_ok=True)
         with self._lock.open("ab") as lock:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import platform
-import sys
 from ctypes.util import find_library
 from typing import NamedTuple
 
+from installer.interpreter import Interpreter
 from installer.processes import find_program
 
 
@@ -30,12 +29,12 @@ BACKENDS = {backend.name: backend for backend in (CPU, METAL, CUDA, VULKAN)}
 _CUDA_VARIANTS = {13: "cu130", 12: "cu124"}
 
 
-def suitable_backends() -> list[Backend]:
+def suitable_backends(python: Interpreter) -> list[Backend]:
     """The quickest first."""
-    if sys.platform == "darwin":
-        return [METAL] if platform.machine() == "arm64" else [CPU]
+    if python.system == "macosx":
+        return [METAL] if python.processor == "arm64" else [CPU]
     cuda = installed_cuda() if find_program("nvidia-smi") else None
-    vulkan = VULKAN if find_library("vulkan-1" if sys.platform == "win32" else "vulkan") else None
+    vulkan = VULKAN if find_library("vulkan-1" if python.system == "win" else "vulkan") else None
     return [backend for backend in (cuda, vulkan, CPU) if backend]
 
 

@@ -11,6 +11,11 @@ if(APPLE AND CMAKE_OSX_ARCHITECTURES STREQUAL "x86_64")
   set(GGML_METAL OFF)
 endif()
 
+# MSBuild would compile one file at a time.
+if(CMAKE_GENERATOR MATCHES "Visual Studio")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:/MP>")
+endif()
+
 # Its licence must travel with a release's libraries.
 install(FILES LICENSE DESTINATION llama_cpp/lib)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,17 +24,25 @@ from installer.hardware import (
     installed_cuda,
     suitable_backends,
 )
+from installer.interpreter import Interpreter
 from installer.output import InstallError, say, show_progress
-from installer.processes import Result, Runner, find_program
+from installer.processes import Result, Runner, find_program, isolated
 from installer.project import BUNDLED, LLAMA, LLAMA_PIN, LLAMA_VERSION
 from installer.releases import CHECKSUMS, find_wheel
-from installer.uv import Uv, require
+from installer.uv import Uv, cause, require
 
 WHEEL_INDEX = "https://abetlen.github.io/llama-cpp-python/whl"
 # A GPU's first run compiles its shaders.
 PROBE_SECONDS = 180
 _WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
-_REPLACE = ("--no-deps", "--reinstall")
+# What uv prints, and what it means.
+_DOWNLOAD_FAULTS = {
+    "No space left|not enough space": "the disk is full",
+    "dns error|tcp connect error": "its host cannot be reached",
+    r"No solution found|\(404 ": f"there is none of version {LLAMA_VERSION} for this system",
+    "Hash mismatch": "its hash is wrong",
+    "Failed to (extract|unzip)|Invalid zip": "its archive is corrupt",
+}
 
 
 @dataclass
@@ -58,7 +67,10 @@ class Candidate(NamedTuple):
 
 
 class LlamaInstaller:
-    def __init__(self, venv: Path, uv: Uv, runner: Runner, wishes: Wishes) -> None:
+    def __init__(
+        self, venv: Path, python: Interpreter, uv: Uv, runner: Runner, wishes: Wishes
+    ) -> None:
+        self._python = python
         self._venv, self._uv, self._runner, self._wishes = venv, uv, runner, wishes
         self._chosen = BACKENDS.get(wishes.backend)
 
@@ -88,7 +100,7 @@ class LlamaInstaller:
         if self._chosen:
             backends = [(self._chosen == CUDA and installed_cuda()) or self._chosen]
         else:
-            backends = suitable_backends()
+            backends = suitable_backends(self._python)
         if not (wishes.compile or wishes.cmake_args):
             for backend in backends:
                 yield from self._prebuilt(backend)
@@ -116,17 +128,19 @@ class LlamaInstaller:
         return Candidate("compiled here", backend, install, compiles=True)
 
     def _ours(self, base: str, backend: Backend) -> None:
-        url = find_wheel(base, LLAMA_VERSION, backend.variant)
-        require(self._uv.install(self._venv, *_REPLACE, f"{LLAMA} @ {url}"))
+        self._download(f"{LLAMA} @ {find_wheel(base, backend.variant, self._python)}")
 
     def _theirs(self, index: str) -> None:
-        flags = ["--no-index", "--find-links", f"{index}/{LLAMA}/", "--only-binary", LLAMA]
+        page = ["--no-index", "--find-links", f"{index}/{LLAMA}/"]
         # A host that cannot be reached is an ordinary case, and must not hold the install up.
-        env = {"UV_HTTP_RETRIES": "0"}
-        result = self._uv.install(self._venv, *flags, *_REPLACE, LLAMA_PIN, env=env)
-        if any("No solution found" in line for line in result.lines):
-            raise InstallError(f"there is none of version {LLAMA_VERSION} for this system")
-        require(result)
+        self._download(*page, "--only-binary", LLAMA, LLAMA_PIN, env={"UV_HTTP_RETRIES": "0"})
+
+    def _download(self, *arguments: str, env: dict[str, str] | None = None) -> None:
+        result = self._uv.install(self._venv, "--no-deps", "--reinstall", *arguments, env=env)
+        if not result.ok:
+            output = "\n".join(result.lines)
+            known = (words for sign, words in _DOWNLOAD_FAULTS.items() if re.search(sign, output))
+            raise InstallError(next(known, cause(result)))
 
     def _why_compile(self) -> str:
         if self._wishes.cmake_args:
@@ -136,11 +150,10 @@ class LlamaInstaller:
     def _prove(self, backend: Backend | None) -> str:
         """Runs a tiny model in a child process. Returns what it ran on."""
         show_progress("Running a tiny model")
-        python = python_in(self._venv)
         # This adds the packages that it depends on.
         needs = self._uv.install(self._venv, "--only-binary", LLAMA, LLAMA_PIN)
         require(needs)
-        command = [str(python), "-I", "-m", "fim_lsp.engine.probe"]
+        command = isolated(python_in(self._venv), "-m", "fim_lsp.engine.probe")
         result = self._runner.run(command, seconds=PROBE_SECONDS)
         if not result.ok:
             raise InstallError(_describe_failure(result))
@@ -156,7 +169,9 @@ class LlamaInstaller:
 def _describe_failure(result: Result) -> str:
     if result.code is None:
         return f"it did not run a tiny model within {PROBE_SECONDS} seconds"
-    if result.code in (-signal.SIGILL, _WINDOWS_ILLEGAL_INSTRUCTION):
+    # On Windows, ctypes may turn the fault into an exception.
+    faults = (-signal.SIGILL, _WINDOWS_ILLEGAL_INSTRUCTION)
+    if result.code in faults or hex(_WINDOWS_ILLEGAL_INSTRUCTION) in result.last_line:
         return "it needs instructions that this processor lacks"
     if result.code == 1:
         return result.last_line

@@ -11,7 +11,7 @@ from pathlib import Path
 from installer.environment import Replacement
 from installer.hardware import BACKENDS
 from installer.llama import LlamaInstaller, Wishes
-from installer.output import InstallError, clear_progress, say
+from installer.output import InstallError, clear_progress, say, write_utf8
 from installer.processes import Runner, allow_cancelling, refuse_cancelling
 from installer.project import ROOT
 from installer.receipt import Receipt
@@ -52,10 +52,10 @@ def install(options: argparse.Namespace) -> None:
         before = Receipt.read(change.target)
         dev = options.dev or before.dev
         uv = Uv(runner, change.work)
-        create_environment(change, uv, runner, python)
+        interpreter = create_environment(change, uv, runner, python)
         install_server(change, uv, runner, dev)
         wishes = _wishes(options, before)
-        llama = LlamaInstaller(change.new, uv, runner, wishes).install()
+        llama = LlamaInstaller(change.new, interpreter, uv, runner, wishes).install()
         # On Windows, the environment's own python.exe would keep it from being replaced.
         again = [getattr(sys, "_base_executable", sys.executable), str(ROOT / "install.py")]
         command = [*again, "--into", str(change.target)]
@@ -69,12 +69,14 @@ def _wishes(options: argparse.Namespace, before: Receipt) -> Wishes:
     """An update that asks for nothing new goes by what was asked for before."""
     releases = base_url(options.releases) if options.releases else None
     cmake_args = os.environ.get("CMAKE_ARGS", "").strip()
-    if options.backend or options.compile or cmake_args not in ("", before.cmake_args):
+    if options.backend or cmake_args not in ("", before.cmake_args):
         return Wishes(options.backend or "auto", options.compile, cmake_args, releases, keep=False)
-    return Wishes(before.backend, False, before.cmake_args, releases, keep=True)
+    keep = not options.compile
+    return Wishes(before.backend, options.compile, before.cmake_args, releases, keep)
 
 
 def main() -> int:
+    write_utf8()
     options = parse_arguments()
     allow_cancelling(options.watch_stdin)
     try:

@@ -1,5 +1,6 @@
 """What the installer tells the user. The editors show each line of stdout as it comes."""
 
+import io
 import shutil
 import sys
 
@@ -9,6 +10,13 @@ class InstallError(Exception):
 
 
 _last_progress = ""
+
+
+def write_utf8() -> None:
+    """On Windows, a pipe would get the ANSI code page, which cannot spell every path."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def say(sentence: str) -> None:

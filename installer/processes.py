@@ -23,6 +23,11 @@ _CANCELS = [
 ]
 
 
+def isolated(python: str | Path, *arguments: str | Path) -> list[str | Path]:
+    """A command for a Python that ignores the user's modules, and writes UTF-8 on Windows too."""
+    return [python, "-I", "-X", "utf8", *arguments]
+
+
 def find_program(name: str) -> str | None:
     """Never from the current folder, where Windows looks first."""
     folders = filter(os.path.isabs, os.get_exec_path())
@@ -93,7 +98,7 @@ class Runner:
                 command,
                 # Tools read settings from the current folder, which may be a stranger's project.
                 cwd=ROOT,
-                env={**self.env, "PYTHONIOENCODING": "utf-8", **(env or {})},
+                env={**self.env, **(env or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -137,7 +142,8 @@ def _kill_tree(child: subprocess.Popen[str]) -> None:
         subprocess.run([taskkill, "/T", "/F", "/PID", str(child.pid)], capture_output=True)
     else:
         # Ninja gives each compiler a process group of its own, and passes only this signal on.
-        os.killpg(child.pid, signal.SIGTERM)
+        with suppress(OSError):  # It has just ended by itself.
+            os.killpg(child.pid, signal.SIGTERM)
     with suppress(subprocess.TimeoutExpired):
         child.wait(3)
     child.kill()

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import platform
 import re
-import sys
-import sysconfig
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
+from installer.interpreter import Interpreter
 from installer.output import InstallError
+from installer.project import LLAMA_VERSION
 
 CHECKSUMS = "SHA256SUMS"
 TIMEOUT_SECONDS = 15
@@ -29,26 +28,18 @@ def build_tag(variant: str) -> str:
     return f"1{variant}"
 
 
-def find_wheel(base: str, version: str, variant: str) -> str:
+def find_wheel(base: str, variant: str, python: Interpreter) -> str:
     """Returns the wheel's URL, with its hash for uv to check."""
     try:
         with urlopen(f"{base}/{CHECKSUMS}", timeout=TIMEOUT_SECONDS) as reply:
             listing = reply.read(_MAX_LIST_BYTES).decode("utf-8", errors="replace")
     except (OSError, HTTPException, ValueError) as error:
         raise InstallError(f"cannot read {CHECKSUMS}: {getattr(error, 'reason', error)}") from error
-    start = re.escape(f"llama_cpp_python-{version}-{build_tag(variant)}-py3-none-")
+    start = re.escape(f"llama_cpp_python-{LLAMA_VERSION}-{build_tag(variant)}-py3-none-")
     for digest, name, tags in re.findall(rf"([0-9a-f]{{64}}) [ *]({start}([\w.]+)\.whl)", listing):
-        if any(map(_is_this_platform, tags.split("."))):
+        if any(map(python.takes, tags.split("."))):
             return f"{base}/{name}#sha256={digest}"
     raise InstallError("there is none for this system")
-
-
-def _is_this_platform(tag: str) -> bool:
-    """Compares the system and the processor. uv checks the system's version."""
-    musl = "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
-    linux = "musllinux" if musl else "manylinux"
-    system = {"darwin": "macosx", "win32": "win", "linux": linux}.get(sys.platform, sys.platform)
-    return tag.startswith(system) and tag.endswith(platform.machine().lower())
 
 
 def write_checksums(folder: Path) -> None:

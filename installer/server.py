@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import os
+import json
+import platform
 import shutil
 import sys
 from pathlib import Path
 
 from installer.environment import WINDOWS, Replacement, python_in
+from installer.interpreter import Interpreter
 from installer.output import InstallError, say
-from installer.processes import Runner
+from installer.processes import Runner, isolated
 from installer.project import ROOT, SOURCES, WITHOUT_LLAMA
 from installer.uv import Uv, cause
 
@@ -18,26 +20,43 @@ OLDEST, NEWEST = (3, 11), (3, 14)
 _PYTHONS = f">={OLDEST[0]}.{OLDEST[1]},<{NEWEST[0]}.{NEWEST[1] + 1}"
 
 
-def create_environment(change: Replacement, uv: Uv, runner: Runner, python: str | None) -> None:
+def create_environment(
+    change: Replacement, uv: Uv, runner: Runner, python: str | None
+) -> Interpreter:
     """An update keeps the Python, and with it the packages that the user added."""
-    old = python_in(change.target)
-    old_version = _version(runner, old)
+    old = _describe(runner, python_in(change.target))
     if python:
-        request = python
-    elif old_version >= OLDEST:
-        request = str(old)
+        request = ["--python", python]
+    elif old and old.version >= OLDEST:
+        request = ["--python", str(python_in(change.target))]
     else:
-        request = sys.executable if OLDEST <= sys.version_info[:2] <= NEWEST else _PYTHONS
+        request = _request_python()
     say("Creating a Python environment")
     flags = ["--no-project", "--prompt", "fim-lsp", *(["--relocatable"] if WINDOWS else [])]
-    result = uv.run("venv", *flags, "--python", request, change.new)
+    result = uv.run("venv", *flags, *request, change.new)
     if not result.ok:
         wanted = f"the Python {python}" if python else "Python 3.11 or later"
         raise InstallError(f"Cannot find or download {wanted}: {cause(result)}.")
-    version = _version(runner, python_in(change.new))
-    if version < OLDEST:
+    new = _describe(runner, python_in(change.new))
+    if not new or new.version < OLDEST:
         raise InstallError(f"{python} is not Python 3.11 or later. Give another, or none.")
-    change.carry_over(packages=version == old_version)
+    change.carry_over(packages=new == old)
+    return new
+
+
+def _request_python() -> list[str]:
+    """uv's arguments for this Python or, if it will not do, for another."""
+    # The Store's Python keeps what it writes under AppData where other programs cannot see it.
+    if "WindowsApps" in sys.base_prefix:
+        return ["--managed-python", "--python", _PYTHONS]
+    # An Intel Python on Apple silicon could use neither Metal nor the processor's own vectors.
+    if (
+        sys.platform == "darwin"
+        and platform.machine() == "x86_64"
+        and "ARM64" in platform.version()
+    ):
+        return ["--python", f"cpython-{NEWEST[0]}.{NEWEST[1]}-macos-aarch64-none"]
+    return ["--python", sys.executable if OLDEST <= sys.version_info[:2] <= NEWEST else _PYTHONS]
 
 
 def install_server(change: Replacement, uv: Uv, runner: Runner, dev: bool) -> None:
@@ -49,14 +68,17 @@ def install_server(change: Replacement, uv: Uv, runner: Runner, dev: bool) -> No
         raise InstallError(f"Cannot install the server's packages: {cause(result)}.")
     # Otherwise a fault here would be blamed on one llama.cpp after another.
     imports = "import fim_lsp.cli, fim_lsp.lsp.server, gguf"
-    result = runner.run([python_in(change.new), "-I", "-c", imports])
+    result = runner.run(isolated(python_in(change.new), "-c", imports))
     if not result.ok:
         raise InstallError(f"The new server does not start: {result.last_line}.")
 
 
-def _version(runner: Runner, python: Path) -> tuple[int, ...]:
-    result = runner.run([python, "-I", "-S", "-c", "import sys; print(*sys.version_info[:2])"])
-    return tuple(map(int, result.lines[-1].split())) if result.ok else ()
+def _describe(runner: Runner, python: Path) -> Interpreter | None:
+    result = runner.run(isolated(python, "-S", ROOT / "installer" / "interpreter.py"))
+    if not result.ok:
+        return None
+    version, system, processor = json.loads(result.lines[-1])
+    return Interpreter(tuple(version), system, processor)
 
 
 def copy_source(copy: Path) -> Path:
@@ -65,6 +87,6 @@ def copy_source(copy: Path) -> Path:
         for file in [source] if source.is_file() else source.rglob("*"):
             if file.is_file() and "__pycache__" not in file.parts:
                 target = copy / file.relative_to(ROOT)
-                os.makedirs(target.parent, exist_ok=True)
+                target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
     return copy

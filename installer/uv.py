@@ -13,7 +13,7 @@ from pathlib import Path
 
 from installer.environment import python_in
 from installer.output import InstallError, show_progress
-from installer.processes import EXE, Result, Runner, find_program
+from installer.processes import EXE, Result, Runner, find_program, isolated
 from installer.project import BUNDLED, LOCK, locked_version
 
 PROGRAM = f"uv{EXE}"
@@ -51,7 +51,8 @@ class Uv:
     ) -> Result:
         """Every version is the lock file's."""
         locked = ["--constraints", LOCK, "--build-constraints", LOCK]
-        command = ["pip", "install", "--python", str(python_in(venv)), *locked]
+        # With hard links, an edit of an installed file would change uv's cache too.
+        command = ["pip", "install", "--python", str(python_in(venv)), "--link-mode=copy", *locked]
         return self.run(*command, *arguments, env=env, on_line=on_line or show_download)
 
 
@@ -86,12 +87,12 @@ def _fetch(runner: Runner, folder: Path) -> Path:
     python = Path(sys.executable)
     # Debian packages pip and venv apart from Python. Either will do.
     if not find_spec("pip"):
-        if not runner.run([python, "-I", "-m", "venv", folder / "pip"]).ok:
+        if not runner.run(isolated(python, "-m", "venv", folder / "pip")).ok:
             raise InstallError("This Python has no pip. Install uv, or on Debian python3-pip.")
         python = python_in(folder / "pip")
-    pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check"]
+    pip = ["-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check"]
     wanted = ["--only-binary", ":all:", "--no-compile", f"uv=={locked_version('uv')}"]
-    command = [str(python), *pip, "--target", str(folder / "tools"), *wanted]
+    command = isolated(python, *pip, "--target", folder / "tools", *wanted)
     result = runner.run(command, env={"PIP_REQUIRE_VIRTUALENV": "0"})
     if not result.ok:
         raise InstallError(f"Cannot download uv. Check the connection. ({result.last_line})")
@@ -102,7 +103,7 @@ def _pip_settings(runner: Runner) -> dict[str, str]:
     if not find_spec("pip"):
         return {}
     # A URL there may hold a password.
-    lines = runner.run([sys.executable, "-I", "-m", "pip", "config", "list"], secret=True).lines
+    lines = runner.run(isolated(sys.executable, "-m", "pip", "config", "list"), secret=True).lines
     settings = dict(line.split("=", 1) for line in lines if "=" in line)
     return {
         variable: ast.literal_eval(settings[key])

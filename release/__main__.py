@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from installer.hardware import BACKENDS, CPU, METAL, suitable_backends
+from installer.interpreter import this_interpreter
 from installer.output import InstallError, say
 from installer.processes import Runner
 from installer.project import LOCK, ROOT
@@ -22,7 +23,8 @@ _REPAIR_TOOLS = {"linux": ["auditwheel", "patchelf"], "win32": ["delvewheel"]}
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m release", description=__doc__)
-    parser.add_argument("--backend", choices=BACKENDS, default=suitable_backends()[-1].name)
+    everywhere = suitable_backends(this_interpreter())[-1]
+    parser.add_argument("--backend", choices=BACKENDS, default=everywhere.name)
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()

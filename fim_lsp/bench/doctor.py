@@ -12,7 +12,7 @@ from fim_lsp.catalog.entries import DEFAULT
 from fim_lsp.context.known_holes import known_holes
 from fim_lsp.engine.client.process import Watcher, running_engine
 from fim_lsp.engine.interface import Complete, ModelInfo
-from fim_lsp.engine.machine import REBUILD, built_backends, unused_vector_sets
+from fim_lsp.engine.machine import built_backends, reinstall_command, unused_vector_sets
 from fim_lsp.errors import UserError
 from fim_lsp.prompt.hole import Budget, Frame, Hole
 from fim_lsp.settings import Settings, load_settings, read_settings_file, settings_file, valid_part
@@ -79,7 +79,8 @@ def _build(info: ModelInfo) -> Iterator[Finding]:
     yield Finding("ok", "build", f"llama-cpp-python {version('llama-cpp-python')}")
     if unused := unused_vector_sets(info.features):
         cause = f"The build does not use this processor's {', '.join(unused)}."
-        yield Finding("warning", "CPU", f"{cause} Build it here with `{REBUILD}`.")
+        cure = f"Build it here with `{reinstall_command(native=True)}`."
+        yield Finding("warning", "CPU", f"{cause} {cure}")
     else:
         used = info.features.rpartition("CPU :")[2].replace(" = 1 |", "").strip()
         yield Finding("ok", "CPU", f"threads: {info.threads}; {used}")

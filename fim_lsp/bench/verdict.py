@@ -9,7 +9,12 @@ import psutil
 from fim_lsp.catalog.entries import CATALOG, DEFAULT, Entry, expected_path
 from fim_lsp.context.sizes import Sizes, context_sizes
 from fim_lsp.engine.interface import ModelInfo
-from fim_lsp.engine.machine import REBUILD, built_backends, gpu_backend, unused_vector_sets
+from fim_lsp.engine.machine import (
+    built_backends,
+    gpu_backend,
+    reinstall_command,
+    unused_vector_sets,
+)
 from fim_lsp.settings import Settings
 
 # A suggestion worth showing takes about this many tokens.
@@ -112,7 +117,7 @@ def writes_slowly(settings: Settings, info: ModelInfo) -> bool:
 
 def gpu_build_advice() -> str | None:
     if (wanted := gpu_backend()) and not built_backends():
-        return f"Set CMAKE_ARGS=-DGGML_{wanted}=ON, and run `{REBUILD}`."
+        return f"Run `{reinstall_command(gpu=wanted)}`."
     return None
 
 
@@ -127,9 +132,10 @@ def _unused_hardware(settings: Settings, info: ModelInfo) -> Iterator[str]:
     if settings.threads not in (None, best := default_threads()):
         yield f"Take the threads setting out: this machine suits {best}, not {settings.threads}."
     if cure := gpu_build_advice():
-        yield f"Build for your GPU. {cure}"
+        yield f"Use your GPU. {cure}"
     elif unused := unused_vector_sets(info.features):
-        yield f"Build for this processor's {', '.join(unused)}: run `{REBUILD}`."
+        command = reinstall_command(native=True)
+        yield f"Build for this processor's {', '.join(unused)}: run `{command}`."
 
 
 def _less_work(settings: Settings, info: ModelInfo) -> Iterator[str]:

@@ -19,7 +19,7 @@ from fim_lsp.engine.daemon.scheduler import Scheduler, Task
 from fim_lsp.engine.interface import Answer, Caller, EngineOptions, Interrupted, ModelInfo, Request
 from fim_lsp.engine.ipc.messages import Failure, Loading, Result
 from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Rendezvous
-from fim_lsp.engine.machine import REBUILD
+from fim_lsp.engine.machine import reinstall_command
 from fim_lsp.errors import UserError
 
 # After a pause this long, the model may do work of its own.
@@ -45,7 +45,7 @@ def load_model(options: EngineOptions, progress: Progress) -> Model:
     try:
         from fim_lsp.engine.llama.offload import load_where_it_fits
     except (ImportError, OSError, RuntimeError) as error:
-        message = f"Cannot load llama.cpp: {error}. Build it again with `{REBUILD}`."
+        message = f"Cannot load llama.cpp: {error}. Replace it with `{reinstall_command()}`."
         raise UserError(message) from error
     return load_where_it_fits(locate(options.model, progress), options, progress)
 

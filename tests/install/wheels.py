@@ -12,17 +12,18 @@ def platform_tag():
     return tag.replace("linux", "manylinux_2_17")
 
 
-def make_wheel(folder, variant="cpu", start=""):
-    """`start` is Python that runs when the package is imported."""
+def make_wheel(folder, variant="cpu", code=None):
+    """With `code`, the package is only that."""
     installed = distribution("llama-cpp-python")
     name, tag = f"llama_cpp_python-{installed.version}", f"py3-none-{platform_tag()}"
+    metadata = f"Metadata-Version: 2.1\nName: llama-cpp-python\nVersion: {installed.version}\n"
     files = {
         str(file): file.read_binary()
         for file in installed.files
-        if file.parts[0] == "llama_cpp" and file.suffix != ".pyc"
+        if file.parts[0] == "llama_cpp" and file.suffix != ".pyc" and not code
     }
-    files["llama_cpp/__init__.py"] = f"{start}\n".encode() + files["llama_cpp/__init__.py"]
-    files[f"{name}.dist-info/METADATA"] = installed.read_text("METADATA")
+    files.setdefault("llama_cpp/__init__.py", code)
+    files[f"{name}.dist-info/METADATA"] = metadata if code else installed.read_text("METADATA")
     files[f"{name}.dist-info/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n"
     record = f"{name}.dist-info/RECORD"
     files[record] = "".join(f"{path},,\n" for path in [*files, record])

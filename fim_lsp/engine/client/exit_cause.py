@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fim_lsp.engine.ipc.log import VERDICT
-from fim_lsp.engine.machine import REBUILD
+from fim_lsp.engine.machine import reinstall_command
 
 # The verdicts that a client writes before it ends an engine.
 UNRESPONSIVE = "stopped responding"
@@ -20,13 +20,16 @@ _TRACES = (
     # Python prints this only until the engine's own hooks are in place, so it has seen no code.
     (r"^Traceback [\s\S]*?^(\w+Error\b.*)", "died while starting, of {}"),
 )
+# Windows gives only the fault's number.
+_ILLEGAL_INSTRUCTION = re.compile(r"Illegal instruction|0xc000001d|exit code 3221225501")
 _NO_MEMORY = re.compile(r"MemoryError|bad_alloc|failed to allocate|out of memory", re.IGNORECASE)
 
 
 def count_oom_kills() -> int:
     """How many processes Linux has killed for lack of memory; 0 on other systems."""
     with suppress(OSError):
-        if found := re.search(r"^oom_kill (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE):
+        counts = Path("/proc/vmstat").read_text(encoding="utf-8")
+        if found := re.search(r"^oom_kill (\d+)", counts, re.MULTILINE):
             return int(found[1])
     return 0
 
@@ -48,8 +51,8 @@ def find_verdict(log: str, code: int | None, oom_killed: bool) -> str:
 
 
 def advice(verdict: str) -> str:
-    if "Illegal instruction" in verdict:
-        return f" llama.cpp was built for another processor. Build it on this one with `{REBUILD}`."
+    if _ILLEGAL_INSTRUCTION.search(verdict):
+        return f" llama.cpp was built for another processor. Run `{reinstall_command()}`."
     if _NO_MEMORY.search(verdict):
         return " To use less memory, choose a smaller model or lower cache_tokens."
     return ""
