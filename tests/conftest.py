@@ -15,6 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+PRIVILEGE_NOT_HELD = 1314
 
 # The tests here only compute, so they can be starved of CPU time without harm. One that waits for a
 # clock is marked `foreground`. So is one that works for seconds in a session of its own, as an
@@ -33,6 +34,16 @@ BACKGROUND = tuple(
 def pytest_itemcollected(item):
     if item.nodeid.startswith(BACKGROUND) and not item.get_closest_marker("foreground"):
         item.add_marker("background")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except OSError as error:
+        if getattr(error, "winerror", None) == PRIVILEGE_NOT_HELD:
+            pytest.skip("symbolic links need Windows's developer mode")
+        raise
 
 
 @pytest.fixture(scope="session", autouse=True)

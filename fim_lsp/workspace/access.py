@@ -9,6 +9,7 @@ from fim_lsp.workspace.dependencies import Dependency, may_be_dependency, name_i
 from fim_lsp.workspace.documents import Document
 from fim_lsp.workspace.files import read_start
 from fim_lsp.workspace.gate import Gate, Origin
+from fim_lsp.workspace.paths import is_same_file
 from fim_lsp.workspace.rules import Rules
 
 # A library's declarations may fill a file of this size.
@@ -72,7 +73,8 @@ class Access:
         return self._gate.hide_secrets(document.origin, document.text)
 
     def _opened(self, path: Path) -> Document | None:
-        return next((one for one in self.documents if one.path == path and not one.notebook), None)
+        files = (one for one in self.documents if not one.notebook)
+        return next((one for one in files if one.path and is_same_file(one.path, path)), None)
 
     def _passes(self, source: Origin) -> bool:
         gate = self._gate

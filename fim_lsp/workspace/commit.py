@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import parse_qs, unquote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import parse_qs, unquote
 
 from fim_lsp.workspace.documents import Document
 from fim_lsp.workspace.git import FileChange, GitError, file_changes, run_git
+from fim_lsp.workspace.paths import decode_path
+from fim_lsp.workspace.uris import file_path
 
 TIMEOUT_SECONDS = 5
 _MESSAGE_FILE = "COMMIT_EDITMSG"
@@ -80,7 +81,7 @@ def find_commit(document: Document) -> Commit | None:
         return Commit(work_tree, document.path.parent) if work_tree else None
     if document.language_id == "scminput":  # VS Code names the repository in the box's URI.
         for root in parse_qs(unquote(document.uri.partition("?")[2])).get("rootUri", ()):
-            return Commit(Path(url2pathname(urlsplit(root).path)))
+            return Commit(Path(file_path(root)))
     return None
 
 
@@ -89,11 +90,11 @@ def _work_tree(git_folder: Path) -> Path | None:
     if git_folder.name == ".git":
         return git_folder.parent
     with suppress(OSError):  # A linked worktree's folder names the `.git` file in it.
-        named = os.fsdecode((git_folder / "gitdir").read_bytes().strip())
+        named = decode_path((git_folder / "gitdir").read_bytes().strip())
         return Path(os.path.normpath(git_folder / named)).parent
     with suppress(GitError):  # A submodule's config names its work tree.
         top = run_git(
             git_folder, "config", "--file", "config", "core.worktree", timeout=TIMEOUT_SECONDS
         )
-        return Path(os.path.normpath(git_folder / os.fsdecode(top.strip())))
+        return Path(os.path.normpath(git_folder / decode_path(top.strip())))
     return None

@@ -10,6 +10,7 @@ from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import Language, find_language
 from fim_lsp.text.masks import Hidden, hide_typed
 from fim_lsp.text.secrets import find_secrets
+from fim_lsp.workspace.paths import folded
 from fim_lsp.workspace.rules import Rules
 from fim_lsp.workspace.uris import paths_in
 
@@ -50,7 +51,7 @@ class Gate:
         """Replaces what the editor has switched off. Languages apply to files that are not open."""
         uris = set(uris)
         files = (path for uri in uris if uri.startswith("file:") for path in paths_in(uri))
-        self._off_documents = uris | set(map(os.path.realpath, files))
+        self._off_documents = uris | {folded(os.path.realpath(file)) for file in files}
         self._off_languages = list(language_ids)
 
     def refusal(self, origin: Origin, rules: Rules) -> Literal["disabled", "excluded"] | None:
@@ -62,7 +63,7 @@ class Gate:
     def is_off_in_editor(self, origin: Origin, rules: Rules) -> bool:
         if not self._off_documents:
             return False
-        real = rules.names(str(origin.path))[-1] if origin.path else ""
+        real = folded(rules.names(str(origin.path))[-1]) if origin.path else ""
         return not self._off_documents.isdisjoint((origin.uri, real))
 
     def disabled_language(self, origin: Origin) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from fim_lsp.workspace.git import GitError, run_git
+from fim_lsp.workspace.paths import decode_path, is_link
 
 VENDORED = GitIgnoreSpec.from_lines(
     """.git/ vendor/ vendored/ _vendor/ third_party/ third-party/ thirdparty/ 3rdparty/ extern/
@@ -30,7 +31,7 @@ def _files(folder: Path, tree: Tree) -> Iterator[Path]:
     yield from filter(os.path.isfile, paths)
     for path in filter(os.path.isdir, paths):
         # The prefix keeps patterns that hold only at the root, such as /deps/, from matching.
-        if not path.is_symlink() and not VENDORED.match_file(f"x/{path.name}/"):
+        if not is_link(path) and not VENDORED.match_file(f"x/{path.name.lower()}/"):
             # Git does not look into submodules and nested clones, so each is asked on its own.
             nested = os.path.exists(path / ".git")
             yield from _files(path, _git_tree(path) if nested else tree.get(path.name, {}))
@@ -41,7 +42,7 @@ def _git_tree(folder: Path) -> Tree:
     tree: Tree = {}
     with suppress(GitError):
         listed = run_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        for name in os.fsdecode(listed).split("\0"):
+        for name in decode_path(listed).split("\0"):
             node = tree
             for part in PurePosixPath(name).parts:
                 node = node.setdefault(part, {})

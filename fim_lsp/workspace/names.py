@@ -16,6 +16,8 @@ _SECRET_FILES = GitIgnoreSpec.from_lines(
     **/.docker/config.json **/containers/auth.json **/.cargo/credentials* **/.gem/credentials
     **/.m2/settings.xml **/.composer/auth.json **/huggingface/token rclone.conf /etc/shadow
     **/pass.?*/*.txt gopass-edit*/ **/.ansible/tmp/ ansible-local-*/
+    **/appdata/roaming/gcloud/ **/appdata/roaming/gnupg/ **/appdata/roaming/composer/auth.json
+    **/github?cli/hosts.yml **/microsoft/usersecrets/ terraform.rc
     """.split()  # noqa: SIM905
 )
 # Editors and people leave copies such as `.env~`, `#.env#` and `tls.key.bak`.

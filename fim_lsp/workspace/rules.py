@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from pathspec import GitIgnoreSpec
-from platformdirs.unix import Unix
 
 from fim_lsp.workspace.git import GitError, run_git
 from fim_lsp.workspace.names import is_secret_file, may_hold_secrets
+from fim_lsp.workspace.paths import WINDOWS, decode_path, folded, openable
 
 MAX_LINKS = 40
 # This stands for the rule on secret files, where another rule is named by its ignore file.
@@ -46,7 +46,7 @@ class Rules:
     """
 
     def __init__(self) -> None:
-        self._version = _Memo(file_version)
+        self._version = _Memo[str, Version | None](lambda path: file_version(openable(path)))
         self._real = _Memo[str, str](os.path.realpath)
         self._exists = _Memo(os.path.exists)
         self._fimignores = _Memo(self._find_fimignores)
@@ -82,6 +82,8 @@ class Rules:
             if not os.path.islink(name):
                 break
             name = os.path.join(os.path.dirname(name), os.readlink(name))
+        if WINDOWS:  # A file there has a short name too, such as `ENV~1` for `.env`.
+            found.append(self._real(path))
         return list(dict.fromkeys(found))
 
     def _excluded_by(self, path: str) -> str | None:
@@ -96,17 +98,17 @@ class Rules:
         return None
 
     def _find_fimignores(self, folder: str) -> list[_IgnoreFile]:
-        return self._existing((f"{one}/.fimignore", one) for one in _upwards(folder))
+        return self._existing((f"{one}{os.sep}.fimignore", one) for one in _upwards(folder))
 
     def _find_gitignores(self, place: tuple[str, str]) -> list[_IgnoreFile]:
         """Looks up to the repository that holds the root, whose rules cover nested clones too."""
         folder, root = place
-        top = next((one for one in _upwards(root) if self._exists(f"{one}/.git")), "")
+        top = next((one for one in _upwards(root) if self._exists(f"{one}{os.sep}.git")), "")
         files = []
         for one in takewhile(lambda one: len(one) >= len(top), _upwards(folder)):
-            files.append((f"{one}/.gitignore", one))
-            if self._exists(f"{one}/.git"):
-                files += ((file, one) for file in _exclude_files(one or os.sep))
+            files.append((f"{one}{os.sep}.gitignore", one))
+            if self._exists(f"{one}{os.sep}.git"):
+                files += ((file, one) for file in _exclude_files(one + os.sep))
         return self._existing(files)
 
     def _existing(self, files: Iterable[tuple[str, str]]) -> list[_IgnoreFile]:
@@ -149,18 +151,17 @@ def _matches(rules: str, version: Version, relative: str) -> bool:
     spec = _read_rules(rules, version)
     # As in git, nothing inside an ignored folder can be let in again.
     folders = (relative[: slash.end()] for slash in re.finditer("/", relative))
-    return any(spec.match_file(name.lower()) for name in (relative, *folders))
+    return any(spec.match_file(folded(name)) for name in (relative, *folders))
 
 
 @lru_cache(maxsize=64)
 def _read_rules(path: str, _: Version) -> GitIgnoreSpec:
-    """Patterns are put in lower case, since git ignores case where the file system does."""
-    data = Path(path).read_bytes()
+    data = Path(openable(path)).read_bytes()
     text = data.decode(
         "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
     )
     # Git skips a pattern that ends in a backslash or is a bare `!`; pathspec would raise.
-    lines = (line for line in text.lower().splitlines() if not re.search(r"\\$|^!\s*$", line))
+    lines = (folded(line) for line in text.splitlines() if not re.search(r"\\$|^!\s*$", line))
     return GitIgnoreSpec.from_lines(lines)
 
 
@@ -170,10 +171,12 @@ def _exclude_files(top: str) -> list[str]:
 
     def git(*words: str) -> str:
         try:
-            return os.fsdecode(run_git(top, *words, timeout=5).strip())
+            return decode_path(run_git(top, *words, timeout=5).strip())
         except GitError:
             return ""
 
     own = git("rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"
-    users = git("config", "--path", "core.excludesFile") or Unix("git").user_config_path / "ignore"
-    return [os.path.join(top, own), os.path.join(top, users)]
+    # Git expands the `~`, since on Windows its home folder may not be Python's.
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
+    users = git("config", "--path", "--default", default, "core.excludesFile")
+    return [os.path.join(top, own), os.path.join(top, users or os.path.expanduser(default))]

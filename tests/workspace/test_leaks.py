@@ -123,13 +123,14 @@ def is_sent(client, endpoint, uri):
 def test_rules_belong_to_the_file_however_it_is_reached(client, endpoint, tmp_path, uri):
     write(tmp_path / "real", {".fimignore": "/listed.py\n", "other/a": ""})
     (tmp_path / "link-to-root").symlink_to(tmp_path / "real")
+    top = "/" + tmp_path.as_posix().lstrip("/")
     for name in ("listed.py", ".env", "plain.py"):
         (path := tmp_path / "real" / name).touch()
         (tmp_path / f"link-to-{name}").symlink_to(path)
         (tmp_path / f"link-to-link-to-{name}").symlink_to(f"link-to-{name}")
         escaped = "".join(f"%{byte:02X}" for byte in name.encode())
         query = quote(json.dumps({"path": str(path)}))
-        filled = uri.format(top=tmp_path, name=name, escaped=escaped, query=query)
+        filled = uri.format(top=top, name=name, escaped=escaped, query=query)
         assert is_sent(client, endpoint, filled) == (name == "plain.py")
 
 

@@ -1,12 +1,13 @@
 import os
-import shutil
 
 import pytest
 
 from fim_lsp.workspace.listing import list_files
 from tests.evaluate.conftest import Repository
+from tests.platforms import WINDOWS, posix_only
 
-IN_ORDER = ["B.py", "a.py", "z.py", "a/z.py", 'a/b/"é\n.py', "a-b/a.py", "a.b/a.py"]
+ODD = "é .py" if WINDOWS else '"é\n.py'
+IN_ORDER = ["B.py", "a.py", "z.py", "a/z.py", f"a/b/{ODD}", "a-b/a.py", "a.b/a.py"]
 
 
 def names(root):
@@ -29,8 +30,8 @@ def test_git_and_the_walk_give_the_same_files_in_the_same_order(project):
     touch(project.path, *IN_ORDER[1::2], "a/node_modules/a.js")
     (project.path / "link").symlink_to("a")
     assert names(project.path) == IN_ORDER
-    assert names(project.path / "a") == ["z.py", 'b/"é\n.py']
-    shutil.rmtree(project.path / ".git")
+    assert names(project.path / "a") == ["z.py", f"b/{ODD}"]
+    (project.path / ".git").rename(project.path.with_name("gone"))
     assert names(project.path) == IN_ORDER
 
 
@@ -55,7 +56,7 @@ def test_submodules_and_nested_clones_are_entered(project):
     for name in ("copied", "module"):
         Repository(project.path / name).commit({"a.py": ""})
     project.commit({})
-    shutil.rmtree(project.path / "copied/.git")
+    (project.path / "copied/.git").rename(project.path.with_name("gone"))
     Repository(project.path / "clone").commit({".gitignore": "out.py"})
     touch(project.path, "module/new.py", "clone/out.py")
     assert names(project.path) == [
@@ -67,6 +68,7 @@ def test_submodules_and_nested_clones_are_entered(project):
     assert names(project.path / "copied") == ["a.py"]
 
 
+@posix_only
 def test_the_repositorys_file_monitor_is_not_run(project, tmp_path):
     monitor, mark = tmp_path / "monitor", tmp_path / "ran"
     monitor.write_text(f"#!/bin/sh\ntouch '{mark}'\n")

@@ -1,5 +1,7 @@
 """What the index takes from a file in each language."""
 
+import os
+
 import pytest
 
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES, find_language
@@ -97,7 +99,7 @@ FILES = {
 
 
 def described(name, text, edited_at=None):
-    summary = summarize(f"/p/{name}", find_language("", name), text, edited_at)
+    summary = summarize(os.path.abspath(f"/p/{name}"), find_language("", name), text, edited_at)
     return [
         f"{one.owner} < {one.name}"
         if one.kind == "base"

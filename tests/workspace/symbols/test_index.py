@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -17,6 +18,7 @@ from fim_lsp.workspace.symbols import index as module
 from fim_lsp.workspace.symbols import process
 from fim_lsp.workspace.symbols.index import SymbolIndex
 from tests.evaluate.conftest import Repository
+from tests.platforms import WINDOWS, running
 from tests.workspace.symbols.projects import write
 
 
@@ -58,13 +60,8 @@ def until(condition):
 
 
 def workers(parent=None):
-    found = []
-    for child in psutil.Process(parent).children():
-        try:
-            found += [child] * (process.COMMAND[-1] in child.cmdline())
-        except psutil.Error:
-            continue
-    return found
+    children = psutil.Process(parent).children(recursive=WINDOWS)
+    return running(children, lambda words: process.COMMAND[-1] in words)
 
 
 @pytest.fixture
@@ -135,7 +132,8 @@ def test_nothing_runs_without_project_context(workspace):
     assert workspace.start({"a.py": "a = 1\n"}, project_context=False) == set()
     assert not workers()
     assert workspace.start() == {"a"}
-    assert workers()[0].nice() > psutil.Process().nice()
+    nice = workers()[0].nice()
+    assert nice == psutil.BELOW_NORMAL_PRIORITY_CLASS if WINDOWS else nice > psutil.Process().nice()
     assert workspace.start(project_context=False) == set()
     until(lambda: not workers())
 
@@ -159,7 +157,7 @@ def test_a_file_opened_during_the_first_build_moves_its_folder_forward(workspace
             if not read:
                 workspace.type("z/own.py", "")
                 monkeypatch.setattr(module.time, "monotonic", lambda: now() + 1000)
-            read.append(arguments[0].removeprefix(f"{workspace.root}/"))
+            read.append(Path(arguments[0]).relative_to(workspace.root).as_posix())
         return ask(worker, task, *arguments)
 
     now = time.monotonic
