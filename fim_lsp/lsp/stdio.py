@@ -27,7 +27,7 @@ async def _read_message(reader: asyncio.StreamReader) -> bytes:
     return await reader.readexactly(length)
 
 
-async def _serve(protocol: Protocol, on_fault: Callable[[BaseException], None]) -> None:
+async def _serve(stdin: int, protocol: Protocol, on_fault: Callable[[BaseException], None]) -> None:
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
     # asyncio would log the text of an exception in background work, and that may quote code.
     loop.set_exception_handler(
@@ -36,8 +36,9 @@ async def _serve(protocol: Protocol, on_fault: Callable[[BaseException], None]) 
 
     def pump() -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            while data := os.read(0, 1 << 16):
-                loop.call_soon_threadsafe(reader.feed_data, data)
+            with suppress(ConnectionError):  # Editors may give a socket, which ends in this way.
+                while data := os.read(stdin, 1 << 16):
+                    loop.call_soon_threadsafe(reader.feed_data, data)
             loop.call_soon_threadsafe(reader.feed_eof)
 
     threading.Thread(target=pump, daemon=True).start()
@@ -56,5 +57,13 @@ def serve_stdio(protocol: Protocol, on_fault: Callable[[BaseException], None]) -
     """Returns when the editor goes away; `exit` raises SystemExit."""
     protocol.set_writer(StdoutWriter(os.fdopen(os.dup(1), "wb")))
     os.dup2(2, 1)  # Whatever a library prints must stay out of the protocol.
-    with suppress(BrokenPipeError, KeyboardInterrupt, asyncio.IncompleteReadError):
-        asyncio.run(_serve(protocol, on_fault))
+    # On Windows a pending read blocks all who touch that handle, as a library does when it loads.
+    stdin = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    with (
+        suppress(BrokenPipeError, KeyboardInterrupt, asyncio.IncompleteReadError),
+        # Windows's default loop takes an engine that has died for an error of ours.
+        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
+    ):
+        runner.run(_serve(stdin, protocol, on_fault))

@@ -1,5 +1,6 @@
 """Prepares the base model as a GGUF with sentinels, so that llama.cpp can do the tokenizing."""
 
+import gc
 import io
 import re
 from contextlib import redirect_stderr
@@ -36,6 +37,7 @@ def prepare(model: str | None, made: Path, progress: Progress) -> Path:
         return converted.replace(made) if checkpoint else source
     progress("Adding sentinels", 0.0)
     _add_sentinels(source, partial)
+    gc.collect()  # Windows deletes no file that is still mapped.
     converted.unlink(missing_ok=True)
     return partial.replace(made)
 

@@ -39,7 +39,9 @@ class Run:
     def begin(self, settings: dict[str, Any]) -> None:
         if not self.checkpoint.exists():
             self.base.unlink(missing_ok=True)  # It may be left from another model.
-            self._settings.write_text(json.dumps({"format": FORMAT} | settings, indent=2) + "\n")
+            self._settings.write_text(
+                json.dumps({"format": FORMAT} | settings, indent=2) + "\n", "utf-8"
+            )
 
 
 def choose_run(name: str | None, code: Path, settings: dict[str, Any]) -> Run:

@@ -55,5 +55,5 @@ def write_shards(rows: Iterator[Row], folder: Path, about: Mapping[str, object])
         shards.append({**names, "rows": count})
         total += count * shape[1]
     manifest = {"format": FORMAT, **about, "shards": shards}
-    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
     return total

@@ -55,7 +55,7 @@ Results = dict[str, dict[str, list[float]]]
 def run_study(code: Path, out: Path, tokens: int, seeds: int, progress: Progress) -> Results:
     with new_folder(out) as folder:
         results = _train_all(code, tokens, seeds, progress)
-        (folder / "study.json").write_text(json.dumps(results, indent=2) + "\n")
+        (folder / "study.json").write_text(json.dumps(results, indent=2) + "\n", "utf-8")
         plot_study(results, folder / "study.png")
     return results
 

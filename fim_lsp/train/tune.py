@@ -1,5 +1,6 @@
 """`fim-lsp tune`, from a folder of code to a model that can be served, and a report on it."""
 
+import gc
 import json
 import math
 import time
@@ -106,7 +107,10 @@ def tune(
         held = [file.relative_to(corpus.root).as_posix() for file in parts.held]
         sizes = len(parts.train), held, left_out
         report = Report(run.name, str(run.folder), *sizes, tokens, seconds, divergence, judged)
-        (run.folder / "report.json").write_text(json.dumps(asdict(report), indent=2) + "\n")
+        (run.folder / "report.json").write_text(
+            json.dumps(asdict(report), indent=2) + "\n", "utf-8"
+        )
+        gc.collect()  # Windows moves and deletes no file that is still mapped.
         candidate.replace(run.model)
         run.checkpoint.unlink()
         run.base.unlink(missing_ok=True)

@@ -14,6 +14,8 @@ from tempfile import TemporaryFile, mkdtemp
 
 import psutil
 
+from tests.platforms import running
+
 INVOKED, AUTOMATIC = 1, 2
 CANCELLED = -32800
 WAIT = 120
@@ -29,12 +31,10 @@ def until(condition):
 
 
 def engines(runtime):
-    commands = ((one, one.info["cmdline"] or []) for one in psutil.process_iter(["cmdline"]))
-    return [
-        process
-        for process, words in commands
-        if "fim_lsp.engine.worker" in words and os.path.dirname(words[-2]) == str(runtime)
-    ]
+    def matches(words):
+        return "fim_lsp.engine.worker" in words and os.path.dirname(words[-2]) == str(runtime)
+
+    return running(psutil.process_iter(), matches)
 
 
 class Client:

@@ -22,7 +22,7 @@ from fim_lsp.engine.client import exit_cause
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.ipc.log import EngineLog
 from fim_lsp.engine.ipc.rendezvous import CANNOT_HOST, Link, Rendezvous, engine_name, shared_folder
-from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer
+from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer, is_known_to_be
 from fim_lsp.errors import UserError
 
 ENVIRONMENT = {
@@ -126,6 +126,12 @@ class Launch:
             self._link[1].close()
         if self.child and not self._folder:
             self.child.kill()  # It would exit by itself, but not if it is suspended.
+            # On Windows the child is only the engine's launcher, and until the engine has ended,
+            # neither its model nor its folder can be moved or deleted.
+            if psutil.WINDOWS and self._engine:
+                with suppress(psutil.Error):
+                    self._engine.kill()
+                    self._engine.wait(EXIT_SECONDS)
         self.relay_log()
         self._cleanup.close()
         self._log = self._link = None
@@ -224,6 +230,6 @@ def _activity(process: psutil.Process | None) -> tuple[float, bool]:
     """Its processor time, and whether it waits for a core or a disk."""
     with suppress(psutil.Error):
         if process:
-            active = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            active = is_known_to_be(process, psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
             return sum(process.cpu_times()[:2]), active
     return 0.0, False

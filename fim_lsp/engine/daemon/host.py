@@ -19,13 +19,16 @@ from fim_lsp.engine.ipc.stall import TICK_SECONDS
 # The engine outlives its last client, so that an editor that reloads finds the model loaded.
 LINGER_SECONDS = 5
 FIRST_CLIENT_SECONDS = 10
+# How long clients have to read the engine's last message and hang up.
+LAST_MESSAGE_SECONDS = 1
 
 
 class Host:
     """Runs on its own loop, so that clients come and go while llama.cpp computes."""
 
     def __init__(self, rendezvous: Rendezvous, scheduler: Scheduler, shared: bool) -> None:
-        self.loop = asyncio.new_event_loop()
+        # Windows's default loop takes a client that was killed for an error of ours.
+        self.loop = asyncio.SelectorEventLoop()
         self.loop.set_exception_handler(die_of_loop_error)
         self.watchdog = Watchdog()
         # The first client's options load the model. Only clients that agree with them come here.
@@ -68,7 +71,10 @@ class Host:
         for client in self._clients:
             self._write(client, state)
         if isinstance(state, messages.Failure | messages.Asleep):
-            self._exit()
+            # On Windows an exit resets the connections, and what is still unread in them is lost.
+            self._server.close()
+            self._linger = 0
+            self.loop.call_later(LAST_MESSAGE_SECONDS if self._clients else 0, self._exit)
         if isinstance(state, ModelInfo):
             self._set_timer()
 

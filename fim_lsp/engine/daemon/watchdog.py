@@ -6,7 +6,7 @@ import psutil
 
 from fim_lsp.engine.daemon.crash import die
 from fim_lsp.engine.interface import ModelInfo
-from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer
+from fim_lsp.engine.ipc.stall import TICK_SECONDS, StallLimits, StallTimer, is_known_to_be
 
 # An endpoint may take two minutes to load its model, and building the starter reports no progress.
 LOADING = StallLimits(blocked=180, busy=1800)
@@ -28,7 +28,7 @@ class Watchdog:
         if info and not has_work:
             self.note_progress()
         others = time.process_time() - time.thread_time()
-        reading = self._process.status() == psutil.STATUS_DISK_SLEEP
+        reading = is_known_to_be(self._process, psutil.STATUS_DISK_SLEEP)
         if self._timer.tick(self._progress, others, reading, stall_limits(info)):
             die(f"got stuck {'in a request' if info else 'while loading'}")
 

@@ -41,7 +41,7 @@ class EngineLog:
         if (new := _EXCEPTION_TEXT.sub(rb"\2\n", whole[start:])) != whole[start:]:
             self._rewrite(whole[:start] + new)
         self._read_to = start + len(new)
-        return new[-MAX_BYTES:].decode(errors="replace")
+        return new[-MAX_BYTES:].decode(errors="replace").replace("\r\n", "\n")
 
     def trim(self) -> None:
         if (size := self._size()) > MAX_BYTES:

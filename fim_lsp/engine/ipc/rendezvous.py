@@ -11,7 +11,6 @@ import hmac
 import json
 import os
 import secrets
-import socket
 import sys
 import warnings
 from asyncio import StreamReader, StreamWriter
@@ -30,9 +29,12 @@ from fim_lsp.engine.machine import built_backends
 
 MAX_MESSAGE_BYTES = 1 << 24
 HANDSHAKE_SECONDS = 10
+# Windows takes two seconds to refuse a connection to the port of an engine that has died.
+CONNECT_SECONDS = 0.3
 # A socket's path may have 104 bytes on macOS.
 MAX_FOLDER_BYTES = 80
-USES_PORT = sys.platform == "win32"
+# Tests set this, to try on other systems what Windows always does.
+USES_PORT = False
 WORKER = "fim_lsp.engine.worker"
 # The exit code of an engine that cannot write its lock, its socket or its address.
 CANNOT_HOST = 73
@@ -88,12 +90,12 @@ class Rendezvous:
         self.base.parent.stat()  # filelock would make a deleted folder again, open to all.
         lock = FileLock(self.file("lock"), timeout=0)
         lock.acquire()
-        self.file("pid").write_text(str(os.getpid()))
+        self.file("pid").write_bytes(b"%d" % os.getpid())
         return lock
 
     def owner(self) -> psutil.Process | None:
         try:
-            return self.engine(int(self.file("pid").read_text()))
+            return self.engine(int(self.file("pid").read_bytes()))
         except (OSError, ValueError):
             return None
 
@@ -119,23 +121,24 @@ class Rendezvous:
             writer.close()
 
         self._remove("address", "sock")
-        if USES_PORT:
-            listener = socket.create_server(("127.0.0.1", 0))
+        limit = MAX_MESSAGE_BYTES
+        if sys.platform == "win32" or USES_PORT:
+            # On a socket of its own making, asyncio sends small messages without delay.
+            server = await asyncio.start_server(handshake, "127.0.0.1", 0, limit=limit)
         else:
-            listener = socket.create_server(str(self.file("sock")), family=socket.AF_UNIX)
-        server = await asyncio.start_server(handshake, sock=listener, limit=MAX_MESSAGE_BYTES)
+            server = await asyncio.start_unix_server(handshake, self.file("sock"), limit=limit)
+        address = [server.sockets[0].getsockname(), client_key, engine_key]
         self.file("address").touch(0o600)
-        self.file("address").write_text(
-            json.dumps([listener.getsockname(), client_key, engine_key])
-        )
+        self.file("address").write_text(json.dumps(address), encoding="utf-8")
         return server
 
     async def join(self) -> Link | None:
         """None if no engine of ours is there."""
         try:
             address, client_key, engine_key = json.loads(self.file("address").read_bytes())
-            if USES_PORT:
-                link = await asyncio.open_connection(*address, limit=MAX_MESSAGE_BYTES)
+            if sys.platform == "win32" or USES_PORT:
+                async with asyncio.timeout(CONNECT_SECONDS):
+                    link = await asyncio.open_connection(*address, limit=MAX_MESSAGE_BYTES)
             else:
                 link = await asyncio.open_unix_connection(address, limit=MAX_MESSAGE_BYTES)
         except (OSError, ValueError):

@@ -6,11 +6,17 @@ does not look like a stall.
 
 from typing import NamedTuple
 
+import psutil
+
 TICK_SECONDS = 1.0
 # Less processor time than this in a tick is an error of measurement.
 MIN_CPU_SECONDS = 0.0002
 # A busy tick counts for at least this much, so that an endless wait for a disk is a stall too.
 MIN_BUSY_SHARE = 0.1
+# Only Linux tells a process that waits for a core or a disk from one that is blocked. macOS and
+# Windows call both "running", so there a tick without processor time counts for less.
+SHOWS_WAITS = psutil.LINUX
+UNSURE_BLOCKED_SHARE = 0.25
 
 
 class StallLimits(NamedTuple):
@@ -20,6 +26,10 @@ class StallLimits(NamedTuple):
     blocked: float
     # While it computes. A tick counts for the share of a core that was used in it.
     busy: float
+
+
+def is_known_to_be(process: psutil.Process, *states: str) -> bool:
+    return SHOWS_WAITS and process.status() in states
 
 
 class StallTimer:
@@ -36,5 +46,5 @@ class StallTimer:
             self._blocked = 0
             self._busy += min(1, max(used / TICK_SECONDS, MIN_BUSY_SHARE))
         else:
-            self._blocked += 1
+            self._blocked += 1 if SHOWS_WAITS else UNSURE_BLOCKED_SHARE
         return self._blocked >= limits.blocked or self._busy >= limits.busy

@@ -92,6 +92,6 @@ def _read_cpu_list(path: Path) -> set[int]:
 def _read(path: Path) -> str:
     """Which files exist depends on the kernel, the processor and the sandbox."""
     try:
-        return path.read_text().strip()
+        return path.read_text(encoding="utf-8").strip()
     except OSError:
         return ""

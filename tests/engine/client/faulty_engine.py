@@ -5,6 +5,7 @@ The last word before the cursor names the fault. `install` runs as each process 
 
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -42,6 +43,14 @@ def abort_in_llama(_):
     ctypes.CDLL(library).ggml_abort(b"/src/ggml.c", 12, b"GGML_ASSERT(%s) failed", b"n > 0")
 
 
+def freeze(_):
+    """A call through `PyDLL` keeps the interpreter's lock."""
+    if sys.platform == "win32":
+        ctypes.PyDLL("kernel32").Sleep(600_000)
+    else:
+        ctypes.PyDLL(None).sleep(600)
+
+
 def throw_in_cpp(text):
     ctypes.CDLL("libstdc++.so.6")._ZSt24__throw_invalid_argumentPKc(text.encode())
 
@@ -49,12 +58,12 @@ def throw_in_cpp(text):
 FAULTS = {
     "deadlock": lambda _: threading.Event().wait(),
     "spin": lambda _: compute(600),
-    "freeze": lambda _: ctypes.PyDLL(None).sleep(600),  # It keeps the interpreter's lock.
+    "freeze": freeze,
     "slow": lambda _: compute(10 * TICK_SECONDS),
     "exception": throw(KeyError),
     "memory": throw(MemoryError),
     "thread": in_thread,
-    "segfault": lambda _: ctypes.string_at(0),
+    "segfault": lambda _: signal.raise_signal(signal.SIGSEGV),
     "assertion": abort_in_llama,
     "cpp": throw_in_cpp,
     "noisy": lambda _: os.write(2, b"noise\n" * 200_000),

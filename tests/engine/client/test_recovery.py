@@ -13,10 +13,12 @@ import psutil
 import pytest
 
 from fim_lsp.engine.ipc.log import MAX_BYTES
+from fim_lsp.engine.ipc.rendezvous import WORKER
 from tests.engine.client.faulty_engine import TICK_SECONDS
 from tests.engine.client.test_process import gone
 from tests.engine.remote.faulty import serving
 from tests.lsp.client import WAIT, Client, engines, until
+from tests.platforms import linux_only, posix_only, running
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +73,8 @@ def only_message(client):
 
 
 def own_engine(client):
-    (engine,) = psutil.Process(client.process.pid).children()
+    children = psutil.Process(client.process.pid).children(recursive=True)
+    (engine,) = running(children, lambda words: WORKER in words)
     return engine
 
 
@@ -105,6 +108,7 @@ def test_a_long_load_is_waited_for_unless_it_is_stopped(machine):
     assert "stopped responding" in only_message(client)
 
 
+@posix_only
 def test_an_engine_that_is_stopped_before_it_listens_is_replaced(machine):
     with machine.site.open("a") as site:
         site.write(
@@ -205,8 +209,8 @@ def test_a_restart_replaces_the_shared_engine_and_alarms_nobody(machine):
         ("exception", "KeyError at engine/worker.py:"),
         ("thread", "ValueError"),
         ("segfault", "Segmentation fault"),
-        ("assertion", "ggml.c:12: GGML_ASSERT(n > 0) failed"),
-        ("cpp", "std::invalid_argument"),
+        pytest.param("assertion", "ggml.c:12: GGML_ASSERT(n > 0) failed", marks=linux_only),
+        pytest.param("cpp", "std::invalid_argument", marks=linux_only),
         ("memory", "less memory"),
     ],
 )
@@ -242,6 +246,7 @@ def test_the_log_stays_small(machine):
     until(lambda: 0 < machine.log().stat().st_size <= MAX_BYTES)
 
 
+@posix_only
 def test_an_engine_whose_folder_was_deleted_leaves_the_next_one_alone(machine):
     first = machine.client(FAULTY_STARTS=os.devnull).ready()
     old = first.engine()
@@ -256,6 +261,7 @@ def test_an_engine_whose_folder_was_deleted_leaves_the_next_one_alone(machine):
     assert second.messages() == third.messages() == []
 
 
+@posix_only
 @pytest.mark.parametrize(("lost", "starts"), [(["sock"], 0), (["sock", "address", "pid"], 3)])
 def test_an_engine_that_cannot_be_reached_causes_no_storm(machine, lost, starts):
     first = machine.client(FAULTY_STARTS=os.devnull).ready()
@@ -267,7 +273,7 @@ def test_an_engine_that_cannot_be_reached_causes_no_storm(machine, lost, starts)
     assert first.messages() == second.messages() == []
 
 
-@pytest.mark.parametrize("kind", ["log", "lock", "sock"])
+@pytest.mark.parametrize("kind", ["log", "lock", pytest.param("sock", marks=posix_only)])
 def test_a_folder_that_cannot_be_written_gives_a_private_engine(machine, kind):
     """A folder in the file's place refuses even root, whom permissions would not stop."""
     first = machine.client(FAULTY_STARTS=os.devnull).ready()

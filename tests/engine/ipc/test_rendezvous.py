@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -11,10 +12,12 @@ import pytest
 import fim_lsp
 from fim_lsp.engine.interface import EngineOptions
 from fim_lsp.engine.ipc import rendezvous
+from tests.platforms import WINDOWS, posix_only
 
 
 @pytest.fixture
-def folder():
+def folder(monkeypatch):
+    monkeypatch.setattr(rendezvous, "CONNECT_SECONDS", 60)  # These tests try only once.
     return Path(mkdtemp(dir=os.environ["FIM_LSP_RUNTIME"]))
 
 
@@ -34,7 +37,7 @@ def test_both_sides_must_know_the_passwords(folder, monkeypatch, port):
 
     async def check():
         async with await place.host(serve):
-            assert place.file("address").stat().st_mode & 0o077 == 0
+            assert WINDOWS or place.file("address").stat().st_mode & 0o077 == 0
             address, client_key, engine_key = json.loads(place.file("address").read_text())
             assert not await joins_with([address, "0" * len(client_key), engine_key])
             assert not served
@@ -45,6 +48,28 @@ def test_both_sides_must_know_the_passwords(folder, monkeypatch, port):
     asyncio.run(check())
 
 
+def test_a_port_sends_small_messages_at_once(folder, monkeypatch):
+    monkeypatch.setattr(rendezvous, "USES_PORT", True)
+    place = rendezvous.Rendezvous(folder / "a")
+
+    def has_no_delay(link):
+        return link[1].get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+    async def check():
+        served = asyncio.Queue()
+
+        async def serve(link):
+            served.put_nowait(has_no_delay(link))
+
+        async with await place.host(serve):
+            (await place.join())[1].close()
+            assert await served.get()
+
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:  # As the engine does.
+        runner.run(check())
+
+
+@posix_only
 def test_a_folder_that_others_can_enter_is_not_used(folder, monkeypatch):
     monkeypatch.setenv("FIM_LSP_RUNTIME", str(folder))
     assert rendezvous.shared_folder() == folder

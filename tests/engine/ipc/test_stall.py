@@ -2,11 +2,13 @@
 
 from itertools import count
 
+import psutil
 import pytest
 
 from fim_lsp.engine.client.exit_cause import advice, find_verdict
 from fim_lsp.engine.daemon.watchdog import stall_limits
 from fim_lsp.engine.interface import ModelInfo
+from fim_lsp.engine.ipc import stall
 from fim_lsp.engine.ipc.stall import StallTimer
 
 
@@ -15,12 +17,16 @@ def ticks_to_stall(cores, active=False, gpu=False, token_ms=1.0):
     return next(tick for tick in count() if timer.tick(0, tick * cores, active, allowed))
 
 
-def test_the_limit_grows_with_every_reason_to_be_slow():
+def test_the_limit_grows_with_every_reason_to_be_slow(monkeypatch):
+    monkeypatch.setattr(stall, "SHOWS_WAITS", True)
     assert ticks_to_stall(0) == 5
     assert ticks_to_stall(1) == ticks_to_stall(8) == ticks_to_stall(0, gpu=True) == 30
     assert ticks_to_stall(0.25) == 120
     assert ticks_to_stall(0, active=True) >= 300
     assert ticks_to_stall(1, token_ms=200) == 1000
+    monkeypatch.setattr(stall, "SHOWS_WAITS", False)
+    assert ticks_to_stall(0) == 20
+    assert not stall.is_known_to_be(psutil.Process(), psutil.STATUS_RUNNING)
 
 
 @pytest.mark.parametrize(
