@@ -67,7 +67,7 @@ def find(request, tmp_path):
 
 def program(path, status=0, mode=0o755):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\nexit {status}\n")
+    path.write_text(f"#!/bin/sh\necho 'True uv '\nexit {status}\n")
     path.chmod(mode)
     return str(path)
 
@@ -102,6 +102,6 @@ def test_the_setting_comes_first_and_then_a_bundled_uv_that_works(bundle, tmp_pa
     uv = program(tmp_path / "prebuilt/uv", mode=0o644)
     assert in_vscode(bundle, tmp_path, [tmp_path])[0] == uv
     assert in_vscode(bundle, tmp_path, [], chosen="~/python3") == [python]
-    assert in_vscode(bundle, tmp_path, [tmp_path], chosen="/missing") is None
+    assert in_vscode(bundle, tmp_path, [tmp_path], chosen=shutil.which("true")) is None
     program(tmp_path / "prebuilt/uv", status=1)
     assert in_vscode(bundle, tmp_path, [tmp_path]) == [python]
