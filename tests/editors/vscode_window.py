@@ -96,6 +96,7 @@ class Window:
 
     def answer(self, text: str | re.Pattern, button: str) -> None:
         self.notification(text).get_by_role("button", name=button, exact=True).click()
+        self.page.mouse.move(500, 200)  # The next notification's tooltip could cover a button.
 
     def open(self, name: str, marked: str) -> None:
         """Writes a file and opens it, with the cursor at the mark."""

@@ -58,7 +58,8 @@ export class Setup {
     if (!outcome) return;
     const hidden = this.server.program !== this.installer.program;
     const but = hidden ? ` But ${userText("path") || this.server.program} comes first.` : "";
-    notify("info", outcome + but);
+    // Without a button, VS Code would cut the message down to one line.
+    notify("info", outcome + but, { "Show Log": "fim-lsp.showLog" });
   }
 
   async chooseModel(): Promise<void> {
