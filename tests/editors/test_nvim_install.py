@@ -27,6 +27,7 @@ def installer(tmp_path):
     """In a copy of the plugin, whose path has a space."""
     for part in ("plugin", "lua", "editors/nvim", "installer"):
         shutil.copytree(ROOT / part, tmp_path / "the plugin" / part)
+    shutil.copy(ROOT / "requirements.lock", tmp_path / "the plugin")
     return ScriptedInstaller(tmp_path / "the plugin")
 
 

@@ -9,9 +9,10 @@ import os
 import re
 import subprocess
 import tomllib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.editors.installing import ScriptedInstaller, assert_resumed, stall
@@ -703,9 +704,12 @@ class TestFirstRun:
         window.notification(progress)
         percents = window.percents()
         (server,) = window.server.language_servers()
-        own = set(server.children())
+        own = set(server.children()) & set(engines(os.environ["FIM_LSP_RUNTIME"]))
         window.page.goto("about:blank")
-        until(lambda: own.isdisjoint(engines(os.environ["FIM_LSP_RUNTIME"])), "the engine's end")
+        until(lambda: not window.server.language_servers(), "the server's end")
+        for engine in own:
+            with suppress(psutil.NoSuchProcess):
+                engine.kill()  # It would wait five seconds for another window.
 
         # A newer extension comes meanwhile.
         (digest,) = window.server.folder.glob("extensions/*/dist/server.sha256")

@@ -98,7 +98,8 @@ function M.run(on_end)
       vim.fn.writefile({ digest }, RECEIPT)
       return on_end(terminal, last_line(output.stdout))
     end
-    notify.warn(cancelled and "The install is cancelled." or last_line(output.stderr))
+    local reason = last_line("The installer stopped, and gave no reason.\n" .. output.stderr)
+    notify.warn(cancelled and "The install is cancelled." or reason)
     on_end(terminal)
   end
 
