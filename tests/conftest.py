@@ -58,6 +58,7 @@ def own_home(tmp_path_factory):
     os.environ["FIM_LSP_MEASURE_AFTER"] = "86400"
     # The models are shared, but not the choice that Neovim may keep in the data folder.
     os.environ |= {"FIM_LSP_MODELS": str(models_folder()), "XDG_DATA_HOME": str(home)}
+    os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(home)  # This is platformdirs's, for Windows.
     # Editors start `fim-lsp` by name.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # Not under `home`, whose path may be too long for a socket.

@@ -1,5 +1,6 @@
 """One file per command. They parse and print, and import what is heavy only when they run."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -43,6 +44,9 @@ def _options(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows a pipe would get the ANSI code page.
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         app()
     except UserError as error:

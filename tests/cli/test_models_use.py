@@ -13,6 +13,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.lsp.configuration import Configuration
 from fim_lsp.settings import load_settings
 from tests.lsp.client import Client, until
+from tests.platforms import WINDOWS, posix_only
 from tests.released.conftest import fim_lsp
 from tests.tiny_models import byte_model
 
@@ -67,6 +68,7 @@ def test_the_rest_of_the_file_stays_as_it_was(before, after, newline, mark):
     assert ("endpoint there is commented out" in said) == ("endpoint" in before)
 
 
+@posix_only
 def test_a_linked_file_stays_linked_and_private():
     write(real := Path("dotfiles/fim.toml"), "menu = true\n")
     real.chmod(0o600)
@@ -101,7 +103,7 @@ def test_a_full_disk_loses_nothing(monkeypatch):
 
 def test_a_file_is_stored_by_its_full_path(tmp_path):
     write(CONFIG, "model = 'in quotes that allow no escapes'\n")
-    write(name := """Jo's "模型" \\.gguf""", "GGUF")
+    write(name := "Jo's 模型.gguf" if WINDOWS else """Jo's "模型" \\.gguf""", "GGUF")
     fim_lsp(f"models use {shlex.quote(name)}")
     assert load_settings().model == listed()["chosen"] == str(tmp_path / name)
 
@@ -112,7 +114,7 @@ def test_a_file_is_stored_by_its_full_path(tmp_path):
         ("gpt", "or one of"),
         ("''", "no model file"),
         ("a.py", "not a GGUF"),
-        ("a" * 999, "too long"),
+        ("a" * 999, "too long|no model file"),
     ],
     ids=["unknown", "empty", "other file", "long"],
 )

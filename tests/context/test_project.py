@@ -8,6 +8,7 @@ import pytest
 
 from fim_lsp.context.project import Project
 from fim_lsp.workspace.files import read_document
+from tests.platforms import posix_only
 from tests.suggest.scripted import Scripted, ask, ask_each, snapshot
 
 CANARY = "def canary_7f3a(): pass\n"
@@ -174,6 +175,7 @@ def test_no_suggestions_inside_secret_files(tmp_path, name):
     assert not engine.tasks
 
 
+@posix_only
 def test_a_list_that_is_a_pipe_is_not_waited_for(tmp_path):
     write(tmp_path, {"b.py": "def visible(): pass\n"})
     for name in (".gitignore", ".fimignore"):

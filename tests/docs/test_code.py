@@ -40,7 +40,7 @@ def run_lua(tmp_path_factory):
             input=BEFORE + code + AFTER,
             env=os.environ | folders,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=300,
         )
         assert (done.returncode, done.stderr) == (0, "")

@@ -92,7 +92,8 @@ def make_repository(folder):
 )
 def test_a_cheap_command_runs(page, text, tmp_path, monkeypatch):
     """The folders that it names become small repositories, and its model is a tiny one."""
-    for variable in ("HOME", "XDG_DATA_HOME", "FIM_LSP_MODELS"):
+    on_windows = ("USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+    for variable in ("HOME", "XDG_DATA_HOME", "FIM_LSP_MODELS", *on_windows):
         monkeypatch.setenv(variable, str(tmp_path))
     (tmp_path / "config.toml").write_text("threads = 1")
     monkeypatch.setenv("FIM_LSP_CONFIG", str(tmp_path / "config.toml"))

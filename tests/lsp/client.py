@@ -169,7 +169,8 @@ class Client:
         return self._log.read().decode()
 
     def log(self):
-        return self.server_log() + "".join(map(Path.read_text, Path(self.runtime).glob("*.log")))
+        logs = Path(self.runtime).glob("*.log")
+        return self.server_log() + "".join(log.read_text("utf-8", "replace") for log in logs)
 
     def _send(self, message):
         self.send_bytes(json.dumps({"jsonrpc": "2.0"} | message).encode())

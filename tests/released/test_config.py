@@ -2,6 +2,7 @@ import tomllib
 from pathlib import Path
 
 from fim_lsp.settings import Settings, load_settings
+from tests.platforms import WINDOWS
 from tests.released.conftest import assert_keeps, fim_lsp
 
 
@@ -14,6 +15,7 @@ def test_every_setting_is_read():
 
 def test_the_model_that_neovim_remembered_is_the_choice_until_another_is_made(monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(Path.cwd()))
+    Path("nvim").rename("nvim-data" if WINDOWS else "nvim")
     Path("config.toml").write_text("menu = true\n")
     assert load_settings().model == "ledger-tuned"
     fim_lsp("models use --if-unset ledger-tuned")  # Today's plugin does this when it starts.

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from fim_lsp.evaluate.runs import read_header
+from tests.platforms import WINDOWS
 from tests.released.conftest import COMMANDS, assert_keeps, fim_lsp, read_json
 from tests.tools import needs_program
 
@@ -16,7 +17,10 @@ each_kind = pytest.mark.parametrize("kind", COMMANDS["runs"])
 
 @each_kind
 def test_the_report_is_the_one_that_the_release_gave(kind):
-    report = fim_lsp(f"eval report runs/{kind} --json").replace(f"{Path.cwd()}/", "")
+    report = fim_lsp(f"eval report runs/{kind} --json")
+    report = (report.replace("\\\\", "/") if WINDOWS else report).replace(
+        f"{Path.cwd().as_posix()}/", ""
+    )
     assert_keeps(read_json(f"printed/{kind}.json"), json.loads(report))
 
 
@@ -36,7 +40,7 @@ def move_to_this_machine(path):
         header["model"]["sha256"] = hashlib.sha256(Path("tiny.gguf").read_bytes()).hexdigest()
     line = json.dumps(header, separators=(",", ":"))
     moved = path.rename(path.with_name(name_for(line)))
-    moved.write_text(f"{line}\n{rest}", encoding="utf-8")
+    moved.write_text(f"{line}\n{rest}", encoding="utf-8", newline="")
     return moved
 
 

@@ -29,7 +29,7 @@ BYTES = Vocabulary(
 )
 LAYOUTS = ["anchored", "psm", "spm-1", "spm-2"]
 KINDS = ["character", "token", "line", "syntax", "editor"]
-REAL = Path(textwrap.__file__).read_text()
+REAL = Path(textwrap.__file__).read_text(encoding="utf-8")
 WORDS = ["def f(a):", "\n", "\n    ", "return a", " + 1", "🐍", "名", "\t", "(", ")", MID, EOT, "x"]
 
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=120).map("".join)

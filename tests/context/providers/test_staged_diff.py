@@ -47,12 +47,12 @@ def repository(folder, files):
 @contextmanager
 def committing(folder, *options):
     """Git waits for its editor, as it does while the user writes. Gives the message's path."""
-    env = os.environ | {"GIT_EDITOR": 'f() { realpath "$1"; read _; }; f'}
+    env = os.environ | {"GIT_EDITOR": 'f() { echo "$1"; read _; }; f'}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(
         [*GIT, "commit", *options], cwd=folder, env=env, text=True, **pipes
     ) as run:
-        yield run.stdout.readline().strip()
+        yield str((folder / run.stdout.readline().strip()).resolve())
 
 
 def passages(folder, *options):

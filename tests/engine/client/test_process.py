@@ -9,6 +9,7 @@ import pytest
 
 from fim_lsp.engine.client.process import MAX_DEATHS
 from tests.lsp.client import AUTOMATIC, CANCELLED, WAIT, Client, until
+from tests.platforms import posix_only
 
 ADD = "def add(a, b):\n    retu▮\n"
 COLD = "".join(f"value_{i} = compute({i})\n" for i in range(400))
@@ -74,6 +75,7 @@ def test_requests_while_loading_lose_no_reply(starter):
 
 
 @pytest.mark.slow
+@posix_only
 @pytest.mark.parametrize(
     ("death", "cause"), [(signal.SIGABRT, "Abort"), (signal.SIGILL, "another processor")]
 )

@@ -5,8 +5,9 @@ import pytest
 from fim_lsp.errors import UserError
 from fim_lsp.evaluate.benchmarks import sandbox as module
 from fim_lsp.evaluate.benchmarks.sandbox import Sandbox
+from tests.platforms import posix_only
 
-pytestmark = [pytest.mark.slow, pytest.mark.foreground]
+pytestmark = [pytest.mark.slow, pytest.mark.foreground, posix_only]
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from fim_lsp.errors import UserError
 from fim_lsp.evaluate import extras
 from fim_lsp.evaluate.datasets.hunks import examples
 from tests.evaluate.conftest import figures, invoke
+from tests.platforms import WINDOWS
 
 OLD = "".join(f"value_{i} = {i}\n" for i in range(10))
 NEW = OLD.replace("value_2 = 2\n", "value_2 = 2\nadded = 1\n").replace("= 7", "= 70")
@@ -59,7 +60,8 @@ def test_every_example_rebuilds_the_new_text(old, new):
 
 def test_twelve_languages_and_odd_names(repository):
     endings = ["py", "rs", "java", "cpp", "ts", "tsx", "go", "rb", "cs", "js", "kt", "php", "scala"]
-    names = [f'süb dir/"a".{ending}' for ending in [*endings, "md"]]
+    stem = "'a'" if WINDOWS else '"a"'
+    names = [f"süb dir/{stem}.{ending}" for ending in [*endings, "md"]]
     repository.commit(dict.fromkeys(names, OLD))
     repository.commit(dict.fromkeys(names, NEW))
     counts, rows = build(repository)

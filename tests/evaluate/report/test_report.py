@@ -50,7 +50,7 @@ def test_runs_stand_side_by_side_named_by_what_differs(tmp_path):
 def test_the_page_stands_alone_and_names_stay_text(tmp_path):
     run, page = write_run(tmp_path / "a.jsonl", 2.5, name=ODD), tmp_path / "report.html"
     text = invoke("report", run, "--html", page)
-    html = page.read_text()
+    html = page.read_text(encoding="utf-8")
     assert "<script>[bold]$\\x$\\x1b[2J: psm" in text and "\x1b" not in text
     assert "<script" not in html and "&lt;script&gt;" in html
     sources = re.findall(r'(?:src|href)="([^"]*)"', html)
@@ -59,17 +59,17 @@ def test_the_page_stands_alone_and_names_stay_text(tmp_path):
         image = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert "<script>[bold]$\\x$" in "".join(ElementTree.fromstring(image).itertext())
     invoke("report", run, "--html", page)
-    assert page.read_text().count("<h1>") == 1
+    assert page.read_text(encoding="utf-8").count("<h1>") == 1
 
 
 def test_too_few_rows_promise_no_interval_and_are_plotted_to_scale(tmp_path):
     for name, loss in (("a", 6.65), ("b", 6.69)):
         write_run(tmp_path / f"{name}.jsonl", loss, name, rows=4, goal=4)
     text, page = invoke("report", tmp_path, "--html", tmp_path / "r.html"), tmp_path / "r.html"
-    for shown in (text, page.read_text()):
+    for shown in (text, page.read_text(encoding="utf-8")):
         assert "2.259" in shown and "2.268" in shown
         assert "95%" not in shown and "too few to tell" in shown
-    images = re.findall(r"base64,([^\"]*)", page.read_text())
+    images = re.findall(r"base64,([^\"]*)", page.read_text(encoding="utf-8"))
     assert len(images) == 3
     for image in map(base64.b64decode, images):
         labels = [label.strip() for label in ElementTree.fromstring(image).itertext()]
