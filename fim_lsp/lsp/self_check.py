@@ -25,5 +25,6 @@ class CheckedStatus(Status):
             return
         # A change of layout is told only when it happens, since it needs no action.
         is_news = info.name in self._unchecked or not info.self_check.fills_in
+        self._unchecked.discard(info.name)
         if is_news and (message := complaint(self._settings(), info)):
             self.show_once(message, types.MessageType.Warning)

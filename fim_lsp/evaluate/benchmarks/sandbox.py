@@ -45,6 +45,8 @@ _OPT_OUT = "Inside a container or a virtual machine of your own, --no-sandbox do
 class Sandbox:
     def __init__(self, seconds: int, isolated: bool = True) -> None:
         """Without `isolated`, only time, memory and output are capped."""
+        if os.name == "nt":
+            raise UserError("HumanEval runs code under limits that Windows lacks. Run it in WSL.")
         python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
         bwrap = _bubblewrap(python) if isolated else []
         self._command = [*bwrap, python, "-ISB", "-c", _RUNNER, str(seconds), str(MEMORY_BYTES)]

@@ -18,6 +18,8 @@ def new_folder(out: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
             (folder := Path(scratch) / "new").mkdir()
             yield folder
+            if out.exists():
+                out.rmdir()  # Windows does not replace even an empty folder.
             folder.replace(out)
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
