@@ -1,6 +1,5 @@
 """Reads a repository's latest small commits, to be redone edit by edit."""
 
-import os
 import posixpath
 import random
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from fim_lsp.evaluate.folder import normalize
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.text.hunks import find_hunks, lines_of
 from fim_lsp.workspace.documents import Edit
+from fim_lsp.workspace.paths import decode_path
 
 # A commit with more than this was hardly made in one sitting, by hand.
 MAX_FILES, MAX_EDITS, MAX_EDIT_CHARS = 8, 24, 3000
@@ -80,7 +80,7 @@ def _beside(history: History, commit: Commit, changed: Texts) -> list[tuple[str,
     folders = sorted({f"./{posixpath.dirname(path)}/" for path in changed})
     found = []
     for entry in history.git("ls-tree", "-z", commit.parents[0], "--", *folders).split(b"\0")[:-1]:
-        mode, _, blob, path = os.fsdecode(entry).split(maxsplit=3)
+        mode, _, blob, path = decode_path(entry).split(maxsplit=3)
         if mode.startswith("100") and path not in changed:
             found.append((path, blob))
     return random.Random(commit.id).sample(found, len(found))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fim_lsp.errors import UserError
 from fim_lsp.workspace.git import FileChange, GitError, GitMissing, file_changes, run_git
+from fim_lsp.workspace.paths import decode_path
 
 
 class Commit(NamedTuple):
@@ -21,7 +22,7 @@ class History:
     def __init__(self, folder: Path) -> None:
         """For a folder inside a repository, only the changes under it are reported."""
         self.root = folder.resolve()
-        shallow, self._part, *_ = os.fsdecode(
+        shallow, self._part, *_ = decode_path(
             self.git("rev-parse", "--is-shallow-repository", "--show-prefix")
         ).split("\n")
         self.shallow = shallow == "true"
