@@ -1,4 +1,4 @@
-"""The self-check's holes. Each middle holds a name that only the suffix tells, and ends its line.
+"""The self-check's holes. Each middle holds a name that only the suffix tells, and ends a line.
 
 A change here needs a new `VERSION` in engine/selfcheck.py.
 """
