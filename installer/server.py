@@ -10,7 +10,7 @@ from pathlib import Path
 
 from installer.environment import WINDOWS, Replacement, python_in
 from installer.interpreter import Interpreter
-from installer.output import InstallError, say
+from installer.output import InstallError, say, show_progress
 from installer.processes import Runner, isolated
 from installer.project import ROOT, SOURCES, WITHOUT_LLAMA
 from installer.uv import Uv, cause
@@ -67,6 +67,7 @@ def install_server(change: Replacement, uv: Uv, runner: Runner, dev: bool) -> No
     if not result.ok:
         raise InstallError(f"Cannot install the server's packages: {cause(result)}.")
     # Otherwise a fault here would be blamed on one llama.cpp after another.
+    show_progress("Checking that the server starts")
     imports = "import fim_lsp.cli, fim_lsp.lsp.server, gguf"
     result = runner.run(isolated(python_in(change.new), "-c", imports))
     if not result.ok:

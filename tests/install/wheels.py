@@ -1,7 +1,9 @@
 """Releases to install from, made of the llama.cpp that the tests run with."""
 
+import sys
 import sysconfig
 from importlib.metadata import distribution
+from pathlib import Path
 from zipfile import ZipFile
 
 from installer.releases import build_tag, write_checksums
@@ -39,3 +41,7 @@ def make_releases(folder):
     make_wheel(folder, "metal" if platform_tag().endswith("arm64") else "cpu")
     write_checksums(folder)
     return folder
+
+
+if __name__ == "__main__":
+    make_releases(Path(sys.argv[1]))
