@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 
+from fim_lsp.lsp.buffer import path_of
 from tests.lsp.client import WAIT, Client, until
 
 ASK = "textDocument/copilotInlineEdit"
@@ -128,5 +129,6 @@ def test_a_client_that_can_show_it_gets_an_edit_in_a_closed_file(tmp_path):
     with start(tmp_path, capabilities={"experimental": {"fimEditsElsewhere": True}}) as client:
         file = File(client, LIBRARY, LIBRARY.replace("load_rows", "read_rows▮"), name="library.py")
         [edit] = until(file.edits)  # The index is built in the background.
-        assert edit["textDocument"] == {"uri": caller.as_uri(), "version": None}
+        named = edit["textDocument"]
+        assert (path_of(named["uri"]), named["version"]) == (caller, None)
         assert (edit["range"], edit["oldText"]) == (span(0, 20, 29), "load_rows")

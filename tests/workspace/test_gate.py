@@ -16,6 +16,7 @@ from fim_lsp.suggest.suggester import Suggester
 from fim_lsp.syntax.languages import SOURCE_LANGUAGES
 from fim_lsp.workspace.files import read_document
 from tests.context.test_project import context, write
+from tests.platforms import posix_only
 from tests.suggest.scripted import Scripted, ask, snapshot
 from tests.text.fakes import PASSWORD, PEM, PEM_LINES, leaked
 
@@ -104,6 +105,7 @@ def test_a_key_asks_the_disk_about_each_folder_a_few_times(scene, tmp_path, disk
     assert 0 < len(disk_calls.calls) <= 12 * len(tmp_path.parts)
 
 
+@posix_only
 def test_a_typed_through_key_asks_the_disk_nothing_twice(scene, tmp_path, disk_calls):
     steps = ("invoice = ▮", "idle", "invoice = 1 + ▮", "idle", disk_calls, "invoice = 1 + c▮")
     assert scene(*steps, nested=True)[0].reason == "typed-through"

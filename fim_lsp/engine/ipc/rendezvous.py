@@ -11,6 +11,7 @@ import hmac
 import json
 import os
 import secrets
+import socket
 import sys
 import warnings
 from asyncio import StreamReader, StreamWriter
@@ -123,8 +124,9 @@ class Rendezvous:
         self._remove("address", "sock")
         limit = MAX_MESSAGE_BYTES
         if sys.platform == "win32" or USES_PORT:
-            # On a socket of its own making, asyncio sends small messages without delay.
             server = await asyncio.start_server(handshake, "127.0.0.1", 0, limit=limit)
+            # Connections inherit this. On Windows asyncio does not set it on those that it accepts.
+            server.sockets[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         else:
             server = await asyncio.start_unix_server(handshake, self.file("sock"), limit=limit)
         address = [server.sockets[0].getsockname(), client_key, engine_key]

@@ -4,8 +4,8 @@ The last word before the cursor names the fault. `install` runs as each process 
 """
 
 import ctypes
+import faulthandler
 import os
-import signal
 import sys
 import threading
 import time
@@ -63,7 +63,7 @@ FAULTS = {
     "exception": throw(KeyError),
     "memory": throw(MemoryError),
     "thread": in_thread,
-    "segfault": lambda _: signal.raise_signal(signal.SIGSEGV),
+    "segfault": lambda _: faulthandler._sigsegv(),
     "assertion": abort_in_llama,
     "cpp": throw_in_cpp,
     "noisy": lambda _: os.write(2, b"noise\n" * 200_000),

@@ -277,10 +277,13 @@ def test_an_engine_that_cannot_be_reached_causes_no_storm(machine, lost, starts)
 def test_a_folder_that_cannot_be_written_gives_a_private_engine(machine, kind):
     """A folder in the file's place refuses even root, whom permissions would not stop."""
     first = machine.client(FAULTY_STARTS=os.devnull).ready()
-    first.process.kill()
-    (engine := first.engine()).kill()
+    engine = first.engine()
+    first.process.stdin.close()
+    first.process.wait(WAIT)  # Windows deletes no file that it has open.
+    with suppress(psutil.NoSuchProcess):
+        engine.kill()
     until(lambda: gone(engine))
-    (path := machine.log().with_suffix(f".{kind}")).unlink()
+    (path := machine.log().with_suffix(f".{kind}")).unlink(missing_ok=True)
     path.mkdir()
     client = machine.client()
     assert works(client)
