@@ -59,8 +59,8 @@ class Uv:
 def show_download(line: str) -> None:
     if found := re.search(r"^Downloading (\S+).* (\([\d.]+\wiB\))$", line):
         show_progress(f"Downloading {found[1]} {found[2]}")
-    elif line.startswith("Prepared"):
-        show_progress("Copying files")
+    elif found := re.search(r"^Prepared (\d+ packages)", line):
+        show_progress(f"Copying {found[1]}")
 
 
 def require(result: Result) -> None:
