@@ -1,4 +1,4 @@
-"""Usage: python -m release [--backend vulkan] [--out FOLDER]"""
+"""Makes this platform's wheels and .vsix, and installs from them once."""
 
 import argparse
 import os
@@ -18,8 +18,6 @@ from installer.uv import Uv
 from release.extension import build_extension
 from release.llama_wheel import build_llama_wheel
 
-_REPAIR_TOOLS = {"linux": ["auditwheel", "patchelf"], "win32": ["delvewheel"]}
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m release", description=__doc__)
@@ -34,7 +32,7 @@ def main() -> None:
         scratch, tools = Path(folder), Path(folder, "venv")
         uv = Uv(Runner(options.verbose), scratch)
         uv.check("venv", "--no-project", "--python", sys.executable, tools)
-        wanted = ["uv", "wheel", *_REPAIR_TOOLS.get(sys.platform, [])]
+        wanted = ["uv", "wheel", *(["auditwheel", "patchelf"] if sys.platform == "linux" else [])]
         uv.check("pip", "install", "--python", tools, "--constraints", LOCK, *wanted)
         build_llama_wheel(tools, uv, backend, scratch, out)
         write_checksums(out)

@@ -1,7 +1,7 @@
 """A wheel of llama-cpp-python that runs on every processor of this platform."""
 
+import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,31 +20,28 @@ PORTABLE = {
     "CMAKE_INSTALL_RPATH": "@loader_path" if sys.platform == "darwin" else "$ORIGIN",
 }
 # These come with the GPU's driver or toolkit.
-_GPU_LIBRARIES = {
-    "linux": ["libvulkan.so.*", "libcuda.so.*", "libcudart.so.*", "libcublas*"],
-    "win32": ["vulkan-1.dll", "nvcuda.dll", "cudart64_*.dll", "cublas*.dll"],
-}
+_GPU_LIBRARIES = ("libvulkan.so.*", "libcuda.so.*", "libcudart.so.*", "libcublas*")
+# Neither Python nor a fresh Windows has the C++ and OpenMP runtimes.
+_WINDOWS_RUNTIMES = ("msvcp140.dll", "vcomp140.dll")
 
 
 def build_llama_wheel(tools: Path, uv: Uv, backend: Backend, scratch: Path, out: Path) -> None:
-    """`tools` is an environment with wheel, and auditwheel or delvewheel."""
+    """`tools` is an environment with wheel and, on Linux, auditwheel."""
     compile_into(tools, uv, backend, **PORTABLE)
     # The build also installs headers and second copies of the libraries, which stay behind.
     packages = next(tools.glob("**/site-packages"))
     for folder in (packages / "llama_cpp", *packages.glob("llama_cpp_python-*.dist-info")):
         left_out = shutil.ignore_patterns("*.lib", "INSTALLER", "REQUESTED", "uv_*.json")
         shutil.copytree(folder, scratch / "wheel" / folder.name, ignore=left_out)
-    python = python_in(tools)
-    pack = ["wheel", "pack", "--build-number", build_tag(backend.variant), "--dest-dir"]
-    subprocess.run([python, "-m", *pack, scratch, scratch / "wheel"], check=True)
-    [wheel] = scratch.glob("llama_cpp_python-*.whl")
-    if sys.platform == "darwin":
-        shutil.copy(wheel, out)  # It links to the system's libraries alone.
-        return
-    # This adds OpenMP's library, and on Linux finds the oldest glibc that the wheel runs with.
-    repair = ["auditwheel", "repair"]
     if sys.platform == "win32":
-        repair = ["delvewheel", "repair", "--analyze-existing", "--ignore-existing"]
-    repair += [f"--exclude={name}" for name in _GPU_LIBRARIES[sys.platform]]
-    command = ["run", "--no-project", "--python", str(python), "python", "-m", *repair]
-    uv.check(*command, "--wheel-dir", out, wheel)
+        # Not by delvewheel, since llama-cpp-python searches no folder but its own.
+        for name in _WINDOWS_RUNTIMES:
+            runtime = Path(os.environ["SYSTEMROOT"], "System32", name)
+            shutil.copy(runtime, scratch / "wheel/llama_cpp/lib")
+    tool = ["run", "--no-project", "--python", str(python_in(tools)), "python", "-m"]
+    pack = ["wheel", "pack", "--build-number", build_tag(backend.variant), "--dest-dir"]
+    uv.check(*tool, *pack, scratch if sys.platform == "linux" else out, scratch / "wheel")
+    if sys.platform == "linux":
+        # This adds OpenMP's library, and finds the oldest glibc that the wheel runs with.
+        repair = ["auditwheel", "repair", *(f"--exclude={name}" for name in _GPU_LIBRARIES)]
+        uv.check(*tool, *repair, "--wheel-dir", out, *scratch.glob("llama_cpp_python-*.whl"))
