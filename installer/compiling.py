@@ -64,5 +64,5 @@ def _first_error(result: Result) -> str:
     output = re.sub(r"^DEBUG ?", "", "\n".join(result.lines), flags=re.MULTILINE)
     if re.search(r"CMAKE_C(XX)?_COMPILER (not set|could be found)|xcode-select: ", output):
         return _NO_COMPILER
-    found = re.search(r"^CMake Error.*:\s+(.+)|^\S.*: ((?:fatal )?error\b.+)", output, re.MULTILINE)
+    found = re.search(r"^CMake Error.*:\s+(.+)|^\S.*: ((?:\w+ )?error\b.+)", output, re.MULTILINE)
     return (found[1] or found[2]).rstrip(".") if found else cause(result)
