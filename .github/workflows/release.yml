@@ -67,7 +67,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: vulkan
-          create-args: python=3.12 pip libvulkan-headers libvulkan-loader shaderc spirv-headers
+          # glslang 16.6 writes shaders that spirv-tools 2026.2 cannot optimise.
+          create-args: >-
+            python=3.12 pip glslang=16.3 shaderc=2026.2 spirv-headers libvulkan-headers libvulkan-loader
       - shell: bash -el {0}
         run: |
           export VULKAN_SDK="$CONDA_PREFIX"
