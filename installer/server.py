@@ -35,7 +35,7 @@ def create_environment(
     flags = ["--no-project", "--prompt", "fim-lsp", *(["--relocatable"] if WINDOWS else [])]
     result = uv.run("venv", *flags, *request, change.new)
     if not result.ok:
-        wanted = f"the Python {python}" if python else "Python 3.11 or later"
+        wanted = f"the Python {python}" if python else f"a Python {_PYTHONS}"
         raise InstallError(f"Cannot find or download {wanted}: {cause(result)}.")
     new = _describe(runner, python_in(change.new))
     if not new or new.version < OLDEST:

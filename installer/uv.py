@@ -92,20 +92,25 @@ def _fetch(runner: Runner, folder: Path) -> Path:
         if not runner.run(isolated(python, "-m", "venv", folder / "pip")).ok:
             raise InstallError("This Python has no pip. Install uv, or on Debian python3-pip.")
         python = python_in(folder / "pip")
-    pip = ["-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check"]
+    install = ["install", "--no-input", "--no-user", "--disable-pip-version-check"]
     wanted = ["--only-binary", ":all:", "--no-compile", f"uv=={locked_version('uv')}"]
-    command = isolated(python, *pip, "--target", folder / "tools", *wanted)
+    command = [*_pip(python), *install, "--target", str(folder / "tools"), *wanted]
     result = runner.run(command, env={"PIP_REQUIRE_VIRTUALENV": "0"})
     if not result.ok:
         raise InstallError(f"Cannot download uv. Check the connection. ({result.last_line})")
     return folder / "tools" / "bin" / PROGRAM
 
 
+def _pip(python: str | Path) -> list[str]:
+    """Not isolated, since pip may be in the user's own site-packages."""
+    return [str(python), "-X", "utf8", "-m", "pip"]
+
+
 def _pip_settings(runner: Runner) -> dict[str, str]:
     if not find_spec("pip"):
         return {}
     # A URL there may hold a password.
-    lines = runner.run(isolated(sys.executable, "-m", "pip", "config", "list"), secret=True).lines
+    lines = runner.run([*_pip(sys.executable), "config", "list"], secret=True).lines
     settings = dict(line.split("=", 1) for line in lines if "=" in line)
     return {
         variable: ast.literal_eval(settings[key])
