@@ -27,7 +27,7 @@ def test_doctor_passes_a_good_set_up_and_gives_the_cure_for_a_bad_one(starter, t
     assert bad.returncode == 1
     assert "fim-lsp models pull" in bad.stdout
     assert bad.stdout.splitlines()[-1].startswith("qwen2.5-coder-0.5b cannot suggest")
-    assert ("-DGGML_" in bad.stdout) == (not machine.built_backends())
+    assert ("a GPU that the build cannot use" in bad.stdout) == (not machine.built_backends())
 
 
 def test_doctor_tells_a_full_gpu_from_a_missing_one(monkeypatch):

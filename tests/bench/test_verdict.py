@@ -7,6 +7,7 @@ import pytest
 from fim_lsp.bench import verdict
 from fim_lsp.context.sizes import context_sizes
 from fim_lsp.engine.interface import ModelInfo
+from fim_lsp.engine.machine import reinstall_command
 from fim_lsp.settings import Settings
 
 LAPTOP = ModelInfo("m", "Qwen-style", False, 4, "", prompt_token_ms=4, answer_token_ms=30)
@@ -65,7 +66,7 @@ def test_advice(info, settings, opinion, advice):
 
 def test_a_gpu_is_advised_only_where_there_is_one(monkeypatch):
     monkeypatch.setattr(verdict, "gpu_backend", lambda: "CUDA")
-    check(verdict.judge(Settings(), LAPTOP), "good enough", ["-DGGML_CUDA=ON"])
+    check(verdict.judge(Settings(), LAPTOP), "good enough", [reinstall_command(gpu="CUDA")])
     monkeypatch.setattr(verdict, "built_backends", lambda: ["cuda"])
     check(verdict.judge(Settings(gpu_layers=0), LAPTOP), "good enough", ["gpu_layers"])
 

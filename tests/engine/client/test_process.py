@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from fim_lsp.engine.client.process import MAX_DEATHS
+from fim_lsp.engine.machine import reinstall_command
 from tests.lsp.client import AUTOMATIC, CANCELLED, WAIT, Client, until
 from tests.platforms import posix_only
 
@@ -127,7 +128,7 @@ def test_a_broken_llama_cpp_gets_one_message(starter, tmp_path):
         assert client.complete(ADD) == []
         (message,) = client.messages()
     assert "libllama.so is missing" in message
-    assert "pip install" in message
+    assert reinstall_command() in message
 
 
 @pytest.mark.slow
