@@ -40,6 +40,8 @@ def create_environment(
     new = _describe(runner, python_in(change.new))
     if not new or new.version < OLDEST:
         raise InstallError(f"{python} is not Python 3.11 or later. Give another, or none.")
+    if old:
+        show_progress("Copying the installed packages")
     change.carry_over(packages=new == old)
     return new
 
