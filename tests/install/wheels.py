@@ -1,5 +1,6 @@
 """Releases to install from, made of the llama.cpp that the tests run with."""
 
+import platform
 import sys
 import sysconfig
 from importlib.metadata import distribution
@@ -11,7 +12,7 @@ from installer.releases import build_tag, write_checksums
 
 def platform_tag():
     tag = sysconfig.get_platform().replace("-", "_").replace(".", "_")
-    return tag.replace("linux", "manylinux_2_17")
+    return tag.replace("linux", "manylinux_2_17").replace("universal2", platform.machine())
 
 
 def make_wheel(folder, variant="cpu", code=None):
