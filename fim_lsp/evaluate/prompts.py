@@ -8,7 +8,6 @@ from fim_lsp.context.window import find_anchor
 from fim_lsp.prompt.hole import Budget, Frame, Hole, Layout
 from fim_lsp.prompt.layouts import Arrangement
 from fim_lsp.prompt.vocabulary import Vocabulary
-from fim_lsp.settings import Settings
 from fim_lsp.syntax.languages import UNKNOWN
 from fim_lsp.workspace.documents import Document, Snapshot
 
@@ -26,16 +25,11 @@ class Style:
     anchor_lines: int | None = None
 
     @classmethod
-    def of(cls, settings: Settings, heal: bool | None = None) -> "Style":
+    def of(cls, arrangement: Arrangement, heal: bool | None = None) -> "Style":
         """By default only the anchored layout is healed, since the papers' layouts were not."""
-        anchored = settings.layout == "anchored"
-        lines = settings.anchor_lines if anchored else None
-        return cls(settings.layout, anchored if heal is None else heal, lines)
-
-    @classmethod
-    def healed(cls, arrangement: Arrangement) -> "Style":
         anchored = arrangement.layout == "anchored"
-        return cls(arrangement.layout, True, arrangement.anchor_lines if anchored else None)
+        lines = arrangement.anchor_lines if anchored else None
+        return cls(arrangement.layout, anchored if heal is None else heal, lines)
 
     def __str__(self) -> str:
         anchor = "" if self.anchor_lines is None else f" {self.anchor_lines}"

@@ -1,7 +1,7 @@
 """Scores every layout on the same holes, to find the one that suits a model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,8 +39,9 @@ def run(sources: Sequence[Path], settings: Settings, context: int, plan: Plan) -
     model = RawModel(settings.engine, context, plan.progress, serves=True)
     current = settings.as_served(model.self_check).arrangement
     # Outside the anchored layout the anchor hardly matters, so the one in use stands for all.
-    known = {Style.healed(one): one for one in ARRANGEMENTS if _supports(model, Style.healed(one))}
-    tried = known | {Style.healed(current): current}
+    known = {Style.of(one, heal=True): one for one in ARRANGEMENTS}
+    tried = {style: one for style, one in known.items() if _supports(model, style)}
+    tried[Style.of(current, heal=True)] = current
     jobs = [_served_job(model, one, plan.seed) for one in tried.values()]
     jobs += (bare_job(model, style, plan.seed) for style in tried)
     with TemporaryDirectory() as temp:
@@ -58,7 +59,7 @@ def _served_job(model: RawModel, arrangement: Arrangement, seed: int) -> Job[Exa
         context = _context_at(example.path or "", prefix, suffix)
         return model.score_served(served_hole(context, arrangement, model.context), middle)
 
-    label = f"{replace(Style.healed(arrangement), heal=False)}, served"
+    label = f"{Style.of(arrangement, heal=False)}, served"
     settings = asdict(arrangement) | {"context": model.context, "typing": True, "served": True}
     return label, settings, partial(measure, model, score)
 

@@ -17,7 +17,8 @@ def run(
     data: Data[Example], settings: Settings, heal: bool | None, context: int, plan: Plan
 ) -> Path:
     model = RawModel(settings.engine, context, plan.progress)
-    return plan.run("real-fim", data, model.record, bare_job(model, Style.of(settings, heal)))[0]
+    job = bare_job(model, Style.of(settings.arrangement, heal))
+    return plan.run("real-fim", data, model.record, job)[0]
 
 
 def bare_job(model: RawModel, style: Style, typing_seed: int | None = None) -> Job[Example]:

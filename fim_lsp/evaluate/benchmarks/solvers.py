@@ -51,7 +51,7 @@ def open_solver(
 ) -> Iterator[Solver]:
     if fill == "raw":
         model = RawModel(settings.engine, context, watcher.loading, how)
-        yield _raw_model(model, Style.of(settings, heal), how)
+        yield _raw_model(model, Style.of(settings.arrangement, heal), how)
     elif fill == "editor":
         yield from _editor_path(settings, watcher)
     else:
@@ -104,7 +104,7 @@ def _editor_path(settings: Settings, watcher: Watcher) -> Iterator[Solver]:
             else:
                 record = describe(locate(settings.model, watcher.loading), info.threads, info.gpu)
             served = settings.as_served(info.self_check)
-            label = f"editor, {Style.of(served, heal=False)}"
+            label = f"editor, {Style.of(served.arrangement, heal=False)}"
             values = served.model_dump(exclude={"model", "next_edit"})
             if settings.context_tokens is None:
                 del values["context_tokens"]  # Runs from before this setting must still resume.
