@@ -39,7 +39,8 @@ def suitable_backends(python: Interpreter) -> list[Backend]:
 
 
 def installed_cuda() -> Backend | None:
+    cublas = find_library("cublas") or ""  # On Linux this starts ldconfig, and perhaps a compiler.
     for major, variant in _CUDA_VARIANTS.items():
-        if find_library(f"cublas64_{major}") or f".so.{major}" in (find_library("cublas") or ""):
+        if find_library(f"cublas64_{major}") or f".so.{major}" in cublas:
             return CUDA._replace(variant=variant)
     return CUDA if find_program(CUDA.toolkit) else None

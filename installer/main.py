@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -83,7 +82,7 @@ def main() -> int:
         install(options)
     except KeyboardInterrupt:
         return _fail("Cancelled. Nothing was changed.", CANCELLED)
-    except (InstallError, shutil.Error) as error:
+    except InstallError as error:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"Cannot install into {options.into}: {error.strerror or error}.")
